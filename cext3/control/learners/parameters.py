@@ -1,0 +1,92 @@
+"""Parameters in one flat buffer, and the optimiser that steps them.
+
+With networks this small, a call into torch costs more than its arithmetic. One buffer lets Adam,
+gradient clipping and Polyak averaging each make one call for all layers.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cext3.errors import DivergedError
+
+
+class Parameters:
+    """float32 `tensors`, each a leaf for autograd and a view of the buffer `flat`."""
+
+    def __init__(self, arrays: Sequence[np.ndarray], *, trainable: bool = True) -> None:
+        self.flat = torch.tensor(np.concatenate(arrays, axis=None), dtype=torch.float32)
+        parts = self.flat.split([array.size for array in arrays])
+        self.tensors = tuple(
+            part.view(array.shape).detach().requires_grad_(trainable)
+            for part, array in zip(parts, arrays, strict=True)
+        )
+
+
+class Adam:
+    """`torch.optim.Adam` with its defaults, after `clip_grad_norm_`.
+
+    It calls that class's fused kernel directly, since the class imports torch's compiler, which
+    takes seconds, and its bookkeeping takes longer than the step.
+    """
+
+    def __init__(
+        self, parameters: Parameters, learning_rate: float, max_gradient_norm: float = math.inf
+    ) -> None:
+        self._parameters = parameters
+        self._learning_rate = learning_rate
+        self._max_gradient_norm = max_gradient_norm
+        self._mean = torch.zeros_like(parameters.flat)
+        self._mean_square = torch.zeros_like(parameters.flat)
+        self._steps = np.zeros((), np.float32)  # NumPy counts faster; the kernel reads the tensor
+        self._steps_tensor = torch.from_numpy(self._steps)
+
+    def minimise(self, loss: Tensor) -> None:
+        """Take one step down the gradient of a scalar loss."""
+        parts = torch.autograd.grad(loss, self._parameters.tensors)
+        gradient = torch.cat([part.ravel() for part in parts])
+        norm = math.sqrt(gradient.dot(gradient).item())
+        if not math.isfinite(loss.item() + norm):
+            raise DivergedError(
+                f"training diverged: the loss is {loss.item():.3g} and its gradient's norm is "
+                f"{norm:.3g}; try a lower learning_rate or smaller rewards and observations"
+            )
+        if norm > self._max_gradient_norm:
+            gradient.mul_(self._max_gradient_norm / norm)
+        self._steps += 1
+        torch._fused_adam_(
+            [self._parameters.flat],
+            [gradient],
+            [self._mean],
+            [self._mean_square],
+            [],
+            [self._steps_tensor],
+            lr=self._learning_rate,
+            beta1=0.9,
+            beta2=0.999,
+            weight_decay=0.0,
+            eps=1e-8,
+            amsgrad=False,
+            maximize=False,
+        )
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep torch on one thread, so that results do not depend on the number of cores.
+
+    Enter it for every update: an environment that starts Numba's threads can reset torch's count.
+    """
+    threads = torch.get_num_threads()
+    if threads == 1:
+        yield
+        return
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,204 @@
+"""The compiled loops of an epoch. Each `build_` function makes one for a matching and a pay rule.
+
+Users come as (blocks, d, WIDTH) in units of the radius, and creators are taken `TILE` at a time,
+so that a block serves a whole tile from the first-level cache. Distances and shares are separate
+loops, because a processor cannot overlap enough iterations of the joint one.
+"""
+
+import numpy as np
+
+from cext3.game.compilation import Function
+from cext3.game.lanes import WIDTH, Floats, inlined, load, multiply_add, store, total
+from cext3.game.population import Array, Indices
+
+TILE = 16
+
+
+@inlined
+def place(creators: Array, scale: float, points: Floats) -> int:
+    """Write creators to `points` in the kernels' units, and return how many there are."""
+    for row in range(len(creators)):
+        for axis in range(creators.shape[1]):
+            points[row, axis] = creators[row, axis] * scale
+    return len(creators)
+
+
+@inlined
+def score(users: Floats, points: Floats, relevance: Floats) -> None:
+    """Fill a row of `relevance` for each point (Eq. 2)."""
+    for row in range(len(points)):
+        gap = load(users, 0) - points[row, 0]
+        squared = gap * gap
+        for axis in range(1, len(users)):
+            gap = load(users, axis) - points[row, axis]
+            squared = multiply_add(gap, gap, squared)
+        store(relevance, row, np.maximum(1.0 - np.sqrt(squared), 0.0))
+
+
+def build_lay_out() -> Function:
+    def lay_out(users: Array, scale: float, blocks: Floats) -> None:
+        """Arrange (m, d) users in blocks, repeating the last to fill the last block."""
+        for block in range(len(blocks)):
+            for lane in range(WIDTH):
+                user = min(block * WIDTH + lane, len(users) - 1)
+                for axis in range(users.shape[1]):
+                    blocks[block, axis, lane] = users[user, axis] * scale
+
+    return lay_out
+
+
+def build_stretch() -> Function:
+    def stretch(steps: Array, length: float) -> None:
+        """Scale each row of `steps` to `length`."""
+        for step in steps:
+            squared = 1e-300
+            for part in step:
+                squared += part * part
+            factor = length / np.sqrt(squared)
+            for axis in range(len(step)):
+                step[axis] *= factor
+
+    return stretch
+
+
+def build_visit() -> Function:
+    def visit(
+        centres: Array, memberships: Indices, mix: float, chance: Array, offsets: Array
+    ) -> None:
+        """Add to each user's offset the centre of the group that `chance` sends it to (Eq. 7)."""
+        partners = memberships.shape[1] - 1
+        for user in range(len(offsets)):
+            slot = 1 + int(chance[user] / mix * partners)
+            group = memberships[user, slot * (slot <= partners)]
+            for axis in range(offsets.shape[1]):
+                offsets[user, axis] += centres[group, axis]
+
+    return visit
+
+
+def build_summarise(admit: Function, settle: Function) -> Function:
+    def summarise(
+        users: Floats,
+        summary: Floats,
+        utility: Floats,
+        creators: Array,
+        scale: float,
+        relevance: Floats,
+        points: Floats,
+    ) -> None:
+        """Add creators to every user's summary, and give users' expected utility."""
+        for start in range(0, len(creators), TILE):
+            tile = points[: place(creators[start : start + TILE], scale, points)]
+            for block in range(len(users)):
+                score(users[block], tile, relevance)
+                admit(summary[block], relevance[: len(tile)])
+        for block in range(len(users)):
+            store(utility, block, settle(summary[block]))
+
+    return summarise
+
+
+@inlined
+def _keep_best(
+    creator: Array, steps: Array, offers: Array, errors: Array, standing: float
+) -> float:
+    """Take the step that seems to pay most, if one seems to pay more. Return the true new pay."""
+    best, chosen = standing * (1 + errors[-1]), -1
+    for candidate in range(len(offers)):
+        seen = offers[candidate] + abs(standing) * errors[candidate]
+        if seen > best:
+            best, chosen = seen, candidate
+    if chosen < 0:
+        return standing
+    for axis in range(len(creator)):
+        creator[axis] += steps[chosen, axis]
+    return offers[chosen]
+
+
+def build_respond(face: Function, offer: Function, per_user: Function) -> Function:
+    def respond(
+        users: Floats,
+        summary: Floats,
+        scale: float,
+        weights: Floats,
+        parameters: tuple[float, ...],
+        floor: float,
+        creators: Array,
+        steps: Array,
+        errors: Array,
+        pay: Array,
+        offers: Array,
+        scratch: Floats,
+        points: Floats,
+        rivals: Floats,
+    ) -> None:
+        """Move `creators` in place by local better response to the rivals in `summary`.
+
+        `steps` is (n, rounds, candidates, d) and `errors` (n, rounds, candidates + 1). Fills
+        `pay` (n, 2), before and after the moves, and `offers` (n, rounds, candidates).
+        """
+        relevance, sums = scratch[:TILE], scratch[TILE:]
+
+        def collect(tile: Floats, meet_rivals: bool) -> None:
+            for row in range(len(tile)):
+                store(sums, row, 0.0)
+            for block in range(len(users)):
+                state, faced = summary[block], rivals[block]
+                score(users[block], tile, relevance)
+                for row in range(len(tile) * meet_rivals):
+                    face(state, load(relevance, row), faced[row])
+                for row in range(len(tile)):
+                    own = load(relevance, row)
+                    share, gain = offer(state, faced[row], own)
+                    earned = per_user(own, share, gain, *parameters)
+                    store(sums, row, multiply_add(load(weights, block), earned, load(sums, row)))
+
+        for start in range(0, len(creators), TILE):
+            tile = points[: place(creators[start : start + TILE], scale, points)]
+            collect(tile, True)
+            for i in range(start, start + len(tile)):
+                pay[i, 0] = pay[i, 1] = np.maximum(total(load(sums, i - start)), floor)
+            for turn in range(steps.shape[1]):
+                for candidate in range(steps.shape[2]):
+                    for i in range(start, start + len(tile)):
+                        for axis in range(creators.shape[1]):
+                            trial = creators[i, axis] + steps[i, turn, candidate, axis]
+                            tile[i - start, axis] = trial * scale
+                    collect(tile, False)
+                    for i in range(start, start + len(tile)):
+                        offered = total(load(sums, i - start))
+                        offers[i, turn, candidate] = np.maximum(offered, floor)
+                for i in range(start, start + len(tile)):
+                    pay[i, 1] = _keep_best(
+                        creators[i], steps[i, turn], offers[i, turn], errors[i, turn], pay[i, 1]
+                    )
+
+    return respond
+
+
+def build_sample(face: Function, offer: Function) -> Function:
+    def sample(
+        users: Floats,
+        summary: Floats,
+        chance: Floats,
+        utility: Floats,
+        creators: Array,
+        scale: float,
+        scratch: Floats,
+        points: Floats,
+        rivals: Floats,
+    ) -> None:
+        """Give each user the relevance of the creator at whom its `chance` runs out."""
+        for start in range(0, len(creators), TILE):
+            tile = points[: place(creators[start : start + TILE], scale, points)]
+            for block in range(len(users)):
+                score(users[block], tile, scratch)
+                for row in range(len(tile)):
+                    own, left = load(scratch, row), load(chance, block)
+                    face(summary[block], own, rivals[0, 0])
+                    share, _ = offer(summary[block], rivals[0, 0], own)
+                    reached = (left >= 0.0) * (share > 1e-20)
+                    store(utility, block, np.where(reached, own, load(utility, block)))
+                    store(chance, block, left - share)
+
+    return sample

@@ -1,0 +1,1 @@
+"""Rules that share each user's attention among creators."""

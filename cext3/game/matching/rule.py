@@ -1,0 +1,33 @@
+"""What a matching rule provides to the kernels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from cext3.game.lanes import Floats, Lanes
+
+NOBODY = -1e9
+"""The relevance of an empty place in a ranking: so low that it has no share at any temperature."""
+
+
+@dataclass(frozen=True)
+class Matching:
+    """A rule that shares each user's attention among creators.
+
+    No users x creators matrix is ever held. A rule instead keeps a `summary` of all creators, a
+    few numbers for each user, and derives from it the `rivals` that one creator faces. Both are
+    (rows, WIDTH) arrays for one block of users; all functions but `blank` are compiled.
+    """
+
+    blank: Callable[[ArrayLike, ArrayLike], list[ArrayLike]]
+    """(temperature, top K), each one number or (m,) -> the rows of a summary of no creators."""
+    admit: Callable[[Floats, Floats], None]
+    """(summary, relevance): add creators, one in each row of `relevance`, which it may overwrite."""
+    settle: Callable[[Floats], Lanes]
+    """(summary) -> users' expected utility. Prepares for `face`; `admit` may still follow."""
+    face: Callable[[Floats, Lanes, Floats], None]
+    """(summary, a creator's relevance, rivals): fill `rivals` with what that creator is up against."""
+    offer: Callable[[Floats, Floats, Lanes], tuple[Lanes, Lanes]]
+    """(summary, rivals, relevance) -> its match probability and the utility it adds, at `relevance`."""
+    rival_rows: int

@@ -1,0 +1,45 @@
+"""Threads and their working memory. Work is split so that results never depend on the split."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from cext3.game.kernels import TILE
+from cext3.game.lanes import Floats, aligned_empty
+
+# Below this many user-creator pairs, starting threads costs more than it saves.
+PAIRS_PER_THREAD = 2_000_000
+
+_local = threading.local()
+
+
+def available_threads() -> int:
+    """Return the cores that this process may use, or OMP_NUM_THREADS, which Snakemake sets."""
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    if allowed.isdigit() and int(allowed) > 0:
+        return int(allowed)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parts(work: Callable[[slice], None], count: int, threads: int) -> None:
+    """Call `work` on slices that cover range(count), each on a thread of its own."""
+    if (threads := min(threads, count)) <= 1:
+        return work(slice(None))
+    parts = [slice(count * k // threads, count * (k + 1) // threads) for k in range(threads)]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(work, parts))
+
+
+def workspace(blocks: int, dim: int, rival_rows: int) -> tuple[Floats, Floats, Floats]:
+    """Return this thread's scratch rows, points (TILE, d) and rivals (blocks, TILE, rows, WIDTH)."""
+    if getattr(_local, "shape", None) != (blocks, dim, rival_rows):
+        _local.shape = (blocks, dim, rival_rows)
+        _local.arrays = (
+            aligned_empty(2 * TILE),
+            np.empty((TILE, dim), np.float32),
+            aligned_empty(blocks, TILE, rival_rows),
+        )
+    return _local.arrays

@@ -33,11 +33,16 @@ class TwinCritics:
         ]
         self.online = Networks(twins)
         self.targets = self.online.make_target()
+        self._first = self.online.first_member()
         self._optimiser = Adam(self.online.parameters, settings.learning_rate)
 
     def __call__(self, observations: Tensor, actions: Tensor) -> Tensor:
         """Return both critics' values, (2, batch, 1)."""
         return self.online(_join(observations, actions))
+
+    def first_value(self, observations: Tensor, actions: Tensor) -> Tensor:
+        """Return the values of Q_1 alone, (1, batch, 1)."""
+        return self._first(_join(observations, actions))
 
     def target_value(self, observations: Tensor, actions: Tensor) -> Tensor:
         """Return the lower of the two target networks' values, (batch, 1)."""

@@ -71,7 +71,7 @@ class Environments:
 
         ended = terminated | truncated
         self.observations = reached.copy()
-        for index in ended.nonzero()[0]:
+        for index in ended.nonzero()[0].tolist():
             self.observations[index] = np.ravel(self._instances[index].reset()[0])
             require_finite(self.observations[index], "an observation")
         return Transitions(observations, unit_actions, rewards, reached, terminated, ended)

@@ -1,6 +1,7 @@
 """The learners' networks in torch."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Self
 
@@ -98,6 +99,18 @@ class Networks:
         encoder = None if self._encoder is None else share(*self._encoder)
         final = weights[:, outputs], biases[outputs]
         return Perceptron((*hidden, final), self._activation, encoder)
+
+    def first_member(self) -> Callable[[Tensor], Tensor]:
+        """Return the first network alone. It shares memory, and only its inputs take gradients."""
+
+        def share(weights: Tensor, biases: Tensor) -> tuple[Tensor, Tensor]:
+            return weights.detach()[:1], biases.detach()[:1]
+
+        first = copy.copy(self)
+        first._count = 1
+        first._layers = [share(*layer) for layer in self._layers]
+        first._encoder = None if self._encoder is None else share(*self._encoder)
+        return first
 
     def make_target(self) -> Self:
         """Return a copy that takes no gradients."""

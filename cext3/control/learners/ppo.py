@@ -1,6 +1,5 @@
 """Proximal policy optimisation (section 6.4)."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -146,9 +145,11 @@ class PPO:
         ratios = (log_densities - batch.log_densities).exp()
         # Zero mean and unit variance within the minibatch.
         advantages = layer_norm(batch.advantages, batch.advantages.shape, eps=1e-12)
-        clipped = ratios.clamp(1 - settings.clip_range, 1 + settings.clip_range)
-        surrogate = torch.minimum(ratios * advantages, clipped * advantages).mean()  # Eq. 12
-        loss = settings.value_weight * mse_loss(critic_outputs[:, 0], batch.returns) - surrogate
+        # Eq. 12 in fewer operations: min(r A, clip(r) A) = min(r A, A + epsilon |A|).
+        ceilings = advantages.add(advantages.abs(), alpha=settings.clip_range)
+        surrogate = (ratios * advantages).clamp_max(ceilings).mean()
+        value_loss = mse_loss(critic_outputs.select(1, 0), batch.returns)
+        loss = surrogate.neg().add(value_loss, alpha=settings.value_weight)
         if settings.entropy_weight:
             loss = loss - settings.entropy_weight * self.log_std.sum()
         return loss
@@ -165,9 +166,13 @@ class PPO:
 
 
 def gaussian_log_density(actions: Tensor, means: Tensor, log_std: Tensor) -> Tensor:
-    """Return log pi (batch,) of actions (batch, action entries)."""
-    deviations = (actions - means) / log_std.exp()
-    return (-0.5 * deviations.square() - log_std - 0.5 * math.log(2 * math.pi)).sum(dim=1)
+    """Return log pi (batch,) of actions (batch, action entries), less a constant.
+
+    Only ratios of densities are used, and the constant cancels in them.
+    """
+    squares = mse_loss(means, actions, reduction="none")
+    precisions = (-2 * log_std).exp()
+    return torch.addmv(log_std.sum(), squares, precisions, beta=-1, alpha=-0.5)
 
 
 def estimate_advantages(

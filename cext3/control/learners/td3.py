@@ -80,8 +80,8 @@ class TD3:
             return
 
         actions = self.actor(batch.observations).squeeze(0).tanh()
-        first_critic = self.critics(batch.observations, actions)[0]
-        self._optimiser.minimise(-first_critic.mean())  # Eq. 20
+        values = self.critics.first_value(batch.observations, actions)
+        self._optimiser.minimise(-values.mean())  # Eq. 20
         self.actor_updates += 1
 
         self.target_actor.follow(self.actor, self._settings.tau)

@@ -11,7 +11,7 @@ from cext3.game.compilation import Function
 from cext3.game.lanes import WIDTH, Floats, inlined, load, multiply_add, store, total
 from cext3.game.population import Array, Indices
 
-TILE = 16
+TILE = 20
 
 
 @inlined
@@ -26,13 +26,18 @@ def place(creators: Array, scale: float, points: Floats) -> int:
 @inlined
 def score(users: Floats, points: Floats, relevance: Floats) -> None:
     """Fill a row of `relevance` for each point (Eq. 2)."""
-    for row in range(len(points)):
-        gap = load(users, 0) - points[row, 0]
-        squared = gap * gap
+    # Two points at a time share each load, and keep enough sums in flight to fill the processor.
+    for first in range(0, len(points), 2):
+        second = min(first + 1, len(points) - 1)
+        gap, other_gap = load(users, 0) - points[first, 0], load(users, 0) - points[second, 0]
+        squared, other_squared = gap * gap, other_gap * other_gap
         for axis in range(1, len(users)):
-            gap = load(users, axis) - points[row, axis]
+            along = load(users, axis)
+            gap, other_gap = along - points[first, axis], along - points[second, axis]
             squared = multiply_add(gap, gap, squared)
-        store(relevance, row, np.maximum(1.0 - np.sqrt(squared), 0.0))
+            other_squared = multiply_add(other_gap, other_gap, other_squared)
+        store(relevance, first, np.maximum(1.0 - np.sqrt(squared), 0.0))
+        store(relevance, second, np.maximum(1.0 - np.sqrt(other_squared), 0.0))
 
 
 def build_lay_out() -> Function:

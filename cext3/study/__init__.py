@@ -1,0 +1,1 @@
+"""Studies: their settings, cells, fingerprints, stored results and statistics."""

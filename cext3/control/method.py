@@ -1,0 +1,96 @@
+"""What a method is: settings, rules of pay and matching, training, and a move for each epoch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from cext3.control.scenario import Scenario, Split
+from cext3.record import Record
+from cext3.settings import Settings
+
+if TYPE_CHECKING:
+    from cext3.game.simulator import Epoch, Mechanism, Simulator
+
+Lever = Literal["none", "group_weights", "user_weights", "matching", "pay", "placement"]
+Parameters = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Move:
+    """The platform's choice for one epoch. See `Simulator.run_epoch`."""
+
+    weights: ArrayLike | None = None
+    user_weights: ArrayLike | None = None
+    temperatures: ArrayLike | None = None
+    top_k: ArrayLike | None = None
+    placement: ArrayLike | None = None
+    action: ArrayLike | None = None
+    """(L,): the policy's output that led to this move, for the record only."""
+
+
+Controller = Callable[["Epoch | None"], Move]
+"""Given the epoch that just ended, or None at the start, returns the next move."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that a method may learn from. Test populations are out of its reach."""
+
+    scenario: Scenario
+    seed: int
+    validate: Callable[[Parameters], float]
+    """Returns the mean score of some parameters on the validation populations."""
+    progress: bool = False
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The chosen parameters, and what is worth storing about how they were found."""
+
+    parameters: Parameters = field(default_factory=dict)
+    history: Record = field(default_factory=dict)
+
+
+class Method(Settings):
+    """The base of all methods. By itself it does nothing; override any of its functions."""
+
+    observes: ClassVar[str] = "not stated"
+    """What the platform must know to use this method."""
+    changes: ClassVar[str] = "not stated"
+    lever: ClassVar[Lever] = "group_weights"
+
+    top_k: int | None = Field(default=None, ge=0)
+    """Match among this many creators, in place of the environment's own top_k."""
+
+    @classmethod
+    def is_trained(cls) -> bool:
+        return cls.fit is not Method.fit
+
+    def mechanism(self) -> Mechanism | None:
+        """Return the rules of pay and matching, or None for the game's own."""
+        return None
+
+    def fit(self, training: Training) -> Fit:
+        return Fit()
+
+    def controller(self, simulator: Simulator, parameters: Parameters) -> Controller:
+        """Return the controller for one episode of `simulator`."""
+        return lambda _epoch: Move()
+
+    def simulator(self, scenario: Scenario, split: Split, seed: int) -> Simulator:
+        """Return the start of an episode under this method's rules."""
+        from cext3.game.simulator import Simulator
+
+        config = scenario.config
+        return Simulator(
+            config if self.top_k is None else config.replace(top_k=self.top_k),
+            seed,
+            population=scenario.population(split, seed),
+            mechanism=self.mechanism(),
+        )

@@ -1,0 +1,14 @@
+"""PPO as a platform's controller (6.4)."""
+
+from cext3.control.learned import LearnedMethod
+from cext3.control.learners.ppo_settings import PPOSettings
+from cext3.control.method import Fit, Training
+
+
+class PPO(PPOSettings, LearnedMethod):
+    """Group weights from a policy that PPO trains."""
+
+    def fit(self, training: Training) -> Fit:
+        from cext3.control.learners.ppo import train
+
+        return self._fit_with(train, training)

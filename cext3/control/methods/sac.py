@@ -1,0 +1,14 @@
+"""SAC as a platform's controller (6.5)."""
+
+from cext3.control.learned import LearnedMethod
+from cext3.control.learners.sac_settings import SACSettings
+from cext3.control.method import Fit, Training
+
+
+class SAC(SACSettings, LearnedMethod):
+    """Group weights from a policy that SAC trains."""
+
+    def fit(self, training: Training) -> Fit:
+        from cext3.control.learners.sac import train
+
+        return self._fit_with(train, training)

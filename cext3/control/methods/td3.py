@@ -1,0 +1,14 @@
+"""TD3 as a platform's controller (6.6)."""
+
+from cext3.control.learned import LearnedMethod
+from cext3.control.learners.td3_settings import TD3Settings
+from cext3.control.method import Fit, Training
+
+
+class TD3(TD3Settings, LearnedMethod):
+    """Group weights from a policy that TD3 trains."""
+
+    def fit(self, training: Training) -> Fit:
+        from cext3.control.learners.td3 import train
+
+        return self._fit_with(train, training)

@@ -1,0 +1,94 @@
+"""The look that all figures share. Importing this module applies it to Matplotlib."""
+
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cext3.atomic import replacing
+
+# Okabe and Ito's colours, then Paul Tol's: both sets are safe for colour-blind readers.
+PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#332288", "#882255"),
+    *("#999933", "#44AA99", "#AA4499", "#117733", "#DDCC77", "#CC6677", "#6699CC", "#661100"),
+)
+_METHODS = (
+    *("ppo", "sac", "td3", "marginal", "cmaes", "planner"),
+    *("user_uir", "marginal_soft", "smt", "hmt", "brm", "central"),
+)
+METHOD_COLOURS = {"no_intervention": "#8C8C8C", "uir": "#000000"} | dict(
+    zip(_METHODS, PALETTE, strict=False)
+)
+
+mpl.rcParams.update(
+    {
+        "font.size": 9,
+        "axes.titlesize": 10,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+        "axes.formatter.useoffset": False,
+        "legend.frameon": False,
+        "lines.linewidth": 1.4,
+        "errorbar.capsize": 2,
+        "savefig.dpi": 150,
+        "pdf.fonttype": 42,
+        # Labels may be users' own words, in which a dollar sign is no formula.
+        "text.parse_math": False,
+    }
+)
+
+
+def colours(labels: Iterable[str]) -> dict[str, str]:
+    """Give each known method its own colour, and other labels the colours that are left."""
+    labels = list(labels)
+    taken = {METHOD_COLOURS.get(label) for label in labels}
+    spare = cycle([colour for colour in PALETTE if colour not in taken])
+    return {label: METHOD_COLOURS.get(label) or next(spare) for label in labels}
+
+
+def panels(
+    count: int = 1, columns: int = 3, size: tuple[float, float] = (3.4, 2.8), **shared: bool
+) -> tuple[Figure, list[Axes]]:
+    """Return a figure of `count` panels, each `size` inches. `shared` takes sharex and sharey."""
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = Figure((size[0] * columns, size[1] * rows), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)  # type: ignore[call-overload]
+    for unused in axes[count:]:
+        unused.remove()
+    return figure, axes[:count]
+
+
+def log_scale(axes: Axes, which: str) -> None:
+    """Make the x or y axis logarithmic, with ticks in plain text rather than as formulas."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")
+
+
+def plot_intervals(
+    axes: Axes, labels: Sequence[str], intervals: Sequence[tuple[float, float, float]]
+) -> None:
+    """Draw one (mean, low, high) for each label, from the top down, beside a line at zero."""
+    palette = colours(labels)
+    for row, (label, (mean, low, high)) in enumerate(zip(labels, intervals, strict=True)):
+        reach = np.nan_to_num([[mean - low], [high - mean]]).clip(0)
+        axes.errorbar(mean, row, xerr=reach, fmt="o", markersize=4, color=palette[label])
+    axes.axvline(0, color="0.6", linewidth=0.8, zorder=0)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.grid(axis="y", color="0.93")
+    axes.set_axisbelow(True)
+
+
+def save_figure(figure: Figure, stem: Path) -> None:
+    """Write `stem` as .png and .pdf, without dates, so that equal figures are equal files."""
+    for ending, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
+        with replacing(stem.with_name(f"{stem.name}.{ending}")) as partial:
+            figure.savefig(partial, format=ending, metadata=metadata)

@@ -1,0 +1,58 @@
+"""Means and paired gains with 95% intervals."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+LEVEL = 0.95
+
+
+class Interval(NamedTuple):
+    """An estimate and its 95% interval, which is NaN if one observation is all there is."""
+
+    mean: float
+    low: float
+    high: float
+
+    def text(self, spec: str = "+.2f", unit: str = "") -> str:
+        """For example `+0.52% [+0.31, +0.73]`."""
+        if np.isnan(self.mean):
+            return "–"
+        bounds = "" if np.isnan(self.low) else f" [{self.low:{spec}}, {self.high:{spec}}]"
+        return f"{self.mean:{spec}}{unit}{bounds}"
+
+
+def mean_interval(values: ArrayLike) -> Interval:
+    """Return the mean of independent trials (n,), or of episodes in seeds (seeds, episodes).
+
+    Episodes of one seed share a trained policy, so this is Student's interval over seeds. A few
+    seeds can agree by luck, so their variance is never taken for less than the episodes imply.
+    With one seed the interval is over its episodes, and leaves out the chance in training.
+    """
+    table = np.asarray(values, dtype=np.float64)
+    table = table.reshape(-1, 1) if table.ndim < 2 or len(table) == 1 else table
+    seeds, episodes = table.shape
+    mean = float(table.mean()) if table.size else np.nan
+    if seeds < 2:
+        return Interval(mean, np.nan, np.nan)
+    variance = table.mean(axis=1).var(ddof=1)
+    if episodes > 1:
+        variance = max(variance, table.var(axis=1, ddof=1).mean() / episodes)
+    margin = float(stdtrit(seeds - 1, (1 + LEVEL) / 2) * np.sqrt(variance / seeds))
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def ratio_interval(numerator: ArrayLike, denominator: ArrayLike) -> Interval:
+    """Return mean(numerator) / mean(denominator) for paired values, by the delta method."""
+    above, below = np.asarray(numerator, np.float64), np.asarray(denominator, np.float64)
+    if below.mean() == 0:
+        return Interval(np.nan, np.nan, np.nan)
+    ratio = above.mean() / below.mean()
+    return mean_interval(ratio + (above - ratio * below) / below.mean())
+
+
+def gain_interval(values: ArrayLike, reference: ArrayLike) -> Interval:
+    """Return the paired gain over a reference, in percent of the reference's mean."""
+    return ratio_interval(100 * np.subtract(values, reference, dtype=np.float64), reference)

@@ -1,37 +1,54 @@
 """Simulate creator incentives, compare platform controllers, and bid for information."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import gymnasium
+
 if TYPE_CHECKING:
-    from cext3.control.method import Controller, Method, Move
-    from cext3.game.config import ENVIRONMENTS, GameConfig
-    from cext3.game.pay import PayRule
-    from cext3.game.population import Population
-    from cext3.game.simulator import Mechanism, Simulator
+    from cext3.control.method import Controller as Controller
+    from cext3.control.method import Fit as Fit
+    from cext3.control.method import Method as Method
+    from cext3.control.method import Move as Move
+    from cext3.control.trained import TrainedController as TrainedController
+    from cext3.game.config import ENVIRONMENTS as ENVIRONMENTS
+    from cext3.game.config import GameConfig as GameConfig
+    from cext3.game.pay import PayRule as PayRule
+    from cext3.game.population import Population as Population
+    from cext3.game.simulator import Mechanism as Mechanism
+    from cext3.game.simulator import Simulator as Simulator
+    from cext3.study.controllers import load_controller as load_controller
 
 _HOMES = {
-    "cext3.control.method": ("Controller", "Method", "Move"),
-    "cext3.game.config": ("ENVIRONMENTS", "GameConfig"),
-    "cext3.game.pay": ("PayRule",),
-    "cext3.game.population": ("Population",),
-    "cext3.game.simulator": ("Mechanism", "Simulator"),
-    "cext3.study.trained": ("load_controller",),
+    "Controller": "cext3.control.method",
+    "ENVIRONMENTS": "cext3.game.config",
+    "Fit": "cext3.control.method",
+    "GameConfig": "cext3.game.config",
+    "Mechanism": "cext3.game.simulator",
+    "Method": "cext3.control.method",
+    "Move": "cext3.control.method",
+    "PayRule": "cext3.game.pay",
+    "Population": "cext3.game.population",
+    "Simulator": "cext3.game.simulator",
+    "TrainedController": "cext3.control.trained",
+    "load_controller": "cext3.study.controllers",
 }
-__all__ = [
-    "ENVIRONMENTS",
-    "GameConfig",
-    "Mechanism",
-    "PayRule",
-    "Population",
-    "Simulator",
-]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that the command line and the workflow start quickly."""
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(module), name)
-    raise AttributeError(f"module 'cext3' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cext3' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+for _name, _game in {
+    "Ideal": "ideal",
+    "MultiCluster": "multi_cluster",
+    "Sparse": "sparse",
+    "NoisyLBR": "noisy_lbr",
+}.items():
+    gymnasium.register(
+        f"cext3/{_name}-v0", "cext3.control.environment:CreatorGameEnv", kwargs={"game": _game}
+    )

@@ -2,14 +2,19 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
 MAX_USERS = 5_000_000
 MAX_USER_COORDINATES = 200_000_000
 
 Spread = Annotated[float, Field(ge=0, le=1e6)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Centres = Literal["sphere", "circle", "orthogonal"] | tuple[tuple[float, ...], ...]
+# Told apart by type, so that a mistake gets one message and not one for each form.
+Centres = Annotated[
+    Annotated[Literal["sphere", "circle", "orthogonal"], Tag("name")]
+    | Annotated[tuple[tuple[float, ...], ...], Tag("points")],
+    Discriminator(lambda value: "name" if isinstance(value, str) else "points"),
+]
 
 
 class GameConfig(BaseModel):

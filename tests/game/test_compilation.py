@@ -1,0 +1,60 @@
+"""Numba's cache, in real processes on a copy of the package."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import cext3
+
+PROGRAM = """
+import sys
+import numpy as np
+from cext3.game.market import Audience, Market
+top_k = int(sys.argv[1])
+print(Market(Audience.of(np.zeros((1, 1)), 1.0, 1000.0, top_k), [[0.25], [0.75]]).utility[0])
+"""
+
+
+@pytest.fixture
+def copy(tmp_path):
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(cext3.__file__).parent, tmp_path / "cext3", ignore=ignore)
+    return tmp_path
+
+
+def start(folder, top_k=0, **variables):
+    inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    command = [sys.executable, "-c", PROGRAM, str(top_k)]
+    return subprocess.Popen(command, cwd=folder, env=inherited | variables, stdout=subprocess.PIPE)
+
+
+def utility(process):
+    return round(float(process.communicate()[0]), 2)
+
+
+def test_an_edit_to_a_helper_is_seen_through_a_warm_cache(copy):
+    assert utility(start(copy)) == 0.5
+    assert list(copy.rglob("*summarise*.nbc"))
+    helper = copy / "cext3/game/matching/softmax.py"
+    helper.write_text(helper.read_text().replace("return np.maximum(earned / pool", "return np.maximum(earned"))
+    assert utility(start(copy)) == 1.0
+
+
+def test_it_runs_where_no_cache_can_be_written(copy):
+    # A file in the way stops even root, whom permissions would not.
+    for blocked in (copy / "cext3/game/__pycache__", copy / "home"):
+        blocked.touch()
+    home = str(copy / "home")
+    assert utility(start(copy, HOME=home, XDG_CACHE_HOME=home)) == 0.5
+    assert not list(copy.rglob("*.nbc"))
+
+
+@pytest.mark.slow
+def test_eight_jobs_on_an_empty_cache_each_get_their_own_kernel(copy):
+    for _cold_then_warm in range(2):
+        jobs = [start(copy, top_k) for top_k in (0, 1) * 4]
+        assert [utility(job) for job in jobs] == [0.5, 0.75] * 4

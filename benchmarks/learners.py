@@ -12,11 +12,9 @@ from collections.abc import Callable
 import gymnasium
 import numpy as np
 import stable_baselines3
-import torch
 from gymnasium.spaces import Box
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
-from threadpoolctl import threadpool_limits
 
 from cext3.control.learners.environments import open_environments
 from cext3.control.learners.off_policy_settings import OffPolicySettings
@@ -27,6 +25,7 @@ from cext3.control.learners.sac import SAC
 from cext3.control.learners.sac_settings import SACSettings
 from cext3.control.learners.td3 import TD3
 from cext3.control.learners.td3_settings import TD3Settings
+from cext3.control.learners.threads import one_numpy_thread, one_torch_thread
 
 ROUNDS = 7
 UPDATES_PER_ROUND = 160  # PPO's 10 passes of 16 minibatches
@@ -113,8 +112,7 @@ def milliseconds_per_update(run_round: Round) -> float:
 
 def main() -> None:
     """Print a Markdown table of median times and ratios."""
-    torch.set_num_threads(1)
-    with threadpool_limits(1):
+    with one_numpy_thread(), one_torch_thread():
         pairs = {
             "PPO": ppo_rounds(),
             "SAC": off_policy_rounds(SAC, stable_baselines3.SAC, SACSettings(steps=1_000)),

@@ -1,7 +1,8 @@
 """The learners solve Pendulum-v1, beside Stable-Baselines3 with equal settings.
 
 Run with `-m slow -s` to see the returns. Both sides act in [-1, 1] and are judged by their last
-policy, without noise, on the same starting states.
+policy, without noise, on the same starting states. Each keeps its own way of drawing the initial
+weights.
 """
 
 import gymnasium
@@ -10,17 +11,27 @@ import pytest
 import torch
 from gymnasium.wrappers import RescaleAction
 
-from cext3.control.learners.parameters import one_thread
+from cext3.control.learners.threads import one_torch_thread
 from tests.learners.tasks import MODULES, SETTINGS, every_learner
 
 SEEDS = (0, 1, 2)
 EPISODES = 30
 REQUIRED = {"ppo": -250, "sac": -200, "td3": -200}
 CHANGES = {
-    "ppo": {"updates": 50, "gamma": 0.9, "learning_rate": 1e-3, "initial_log_std": -0.5},
+    "ppo": {
+        "updates": 25,
+        "n_envs": 16,
+        # Whole episodes: shorter rollouts would see only swinging up, then only balancing.
+        "rollout_steps": 200,
+        "batch_size": 128,
+        "gamma": 0.9,
+        "learning_rate": 1e-3,
+        "initial_log_std": -0.5,
+        "target_kl": None,  # the two sides apply a limit differently
+    },
     "sac": {"steps": 6000, "gamma": 0.98, "learning_rate": 2e-3, "tau": 0.02},
     "td3": {
-        "steps": 8000,
+        "steps": 7000,
         "gamma": 0.98,
         "learning_rate": 2e-3,
         "tau": 0.02,
@@ -93,7 +104,7 @@ def train_peer(name, settings, seed):
         seed=seed,
         **options,
     )
-    with one_thread():
+    with one_torch_thread():
         model.learn(steps)
     return lambda observation: model.predict(observation, deterministic=True)[0]
 

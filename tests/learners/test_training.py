@@ -8,6 +8,7 @@ import pytest
 import torch
 from gymnasium.wrappers import TransformObservation, TransformReward
 from pydantic import ValidationError
+from threadpoolctl import threadpool_limits
 
 from cext3.control.learners.parameters import Adam
 from cext3.errors import DivergedError
@@ -60,6 +61,15 @@ def test_result_depends_on_the_seed_alone(name):
     first, again, other = (as_bytes(train_briefly(name, Aim, seed=s).policy) for s in (3, 3, 4))
     assert first == again != other
     assert global_random_states() == before
+
+
+def test_result_does_not_depend_on_the_number_of_threads():
+    large = {"updates": 1, "n_envs": 8, "rollout_steps": 128, "batch_size": 512}
+    results = []
+    for threads in (1, 3):
+        with threadpool_limits(threads):
+            results.append(as_bytes(train_briefly("ppo", Aim, large).policy))
+    assert results[0] == results[1]
 
 
 @every_learner

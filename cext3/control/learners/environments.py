@@ -50,7 +50,7 @@ class Environments:
         self.spaces = _read_spaces(instances[0], encoded_inputs)
         self.observations = np.empty((len(instances), self.spaces.observation_size), np.float32)
         for index, instance in enumerate(instances):
-            observation, _ = instance.reset(seed=int(rng.integers(2**63)))
+            observation, _ = instance.reset(seed=int(rng.integers(2**32)))
             self.observations[index] = np.ravel(observation)
         require_finite(self.observations, "an observation")
 

@@ -9,9 +9,9 @@ from tqdm import trange
 from cext3.control.learners.checkpoints import Checkpoints, Validate
 from cext3.control.learners.environments import MakeEnv, Spaces, open_environments
 from cext3.control.learners.off_policy_settings import OffPolicySettings
-from cext3.control.learners.parameters import one_thread
 from cext3.control.learners.policy import Policy, Trained
 from cext3.control.learners.replay import Batch, ReplayBuffer
+from cext3.control.learners.threads import one_numpy_thread, one_torch_thread
 
 SettingsT = TypeVar("SettingsT", bound=OffPolicySettings)
 
@@ -41,18 +41,21 @@ def train_off_policy(
 ) -> Trained:
     """Act at random through the warm-up, then follow every step with one update."""
     environment_rng, rng = np.random.default_rng(seed).spawn(2)
-    with open_environments(make_env, 1, environment_rng, encoded_inputs) as environments:
-        spaces = environments.spaces
+    with (
+        open_environments(make_env, 1, environment_rng, encoded_inputs) as envs,
+        one_numpy_thread(),
+    ):
+        spaces = envs.spaces
         learner = make_learner(spaces, settings, rng)
         buffer = ReplayBuffer(min(settings.buffer_size, settings.steps), spaces)
         checkpoints = Checkpoints(learner.policy, validate)
         for step in trange(1, settings.steps + 1, unit="step", mininterval=1, disable=not progress):
             if step <= settings.warmup_steps:
                 actions = rng.uniform(-1, 1, (1, spaces.action_size)).astype(np.float32)
-                buffer.add(environments.step(actions))
+                buffer.add(envs.step(actions))
                 continue
-            buffer.add(environments.step(learner.explore(environments.observations, step - 1)))
-            with one_thread():
+            buffer.add(envs.step(learner.explore(envs.observations, step - 1)))
+            with one_torch_thread():
                 learner.update(buffer.sample(settings.batch_size, rng))
             if step % settings.validate_every == 0 and learner.actor_updates > 0:
                 checkpoints.take(step)

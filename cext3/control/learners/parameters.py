@@ -5,8 +5,7 @@ gradient clipping and Polyak averaging each make one call for all layers.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -73,20 +72,3 @@ class Adam:
             amsgrad=False,
             maximize=False,
         )
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Keep torch on one thread, so that results do not depend on the number of cores.
-
-    Enter it for every update: an environment that starts Numba's threads can reset torch's count.
-    """
-    threads = torch.get_num_threads()
-    if threads == 1:
-        yield
-        return
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

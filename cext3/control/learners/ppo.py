@@ -17,9 +17,10 @@ from cext3.control.learners.environments import (
     open_environments,
 )
 from cext3.control.learners.networks import Networks, random_perceptron
-from cext3.control.learners.parameters import Adam, one_thread
+from cext3.control.learners.parameters import Adam
 from cext3.control.learners.policy import Policy, Trained
 from cext3.control.learners.ppo_settings import PPOSettings
+from cext3.control.learners.threads import one_numpy_thread, one_torch_thread
 
 
 def train(
@@ -37,16 +38,17 @@ def train(
     """
     environment_rng, rng = np.random.default_rng(seed).spawn(2)
     steps_per_update = settings.n_envs * settings.rollout_steps
-    with open_environments(
-        make_env, settings.n_envs, environment_rng, encoded_inputs
-    ) as environments:
-        learner = PPO(environments.spaces, settings, rng)
+    with (
+        open_environments(make_env, settings.n_envs, environment_rng, encoded_inputs) as envs,
+        one_numpy_thread(),
+    ):
+        learner = PPO(envs.spaces, settings, rng)
         checkpoints = Checkpoints(learner.policy, validate)
         for update in trange(
             1, settings.updates + 1, unit="update", mininterval=1, disable=not progress
         ):
-            rollout = learner.collect(environments)
-            with one_thread():
+            rollout = learner.collect(envs)
+            with one_torch_thread():
                 learner.update(rollout)
             if update % settings.validate_every == 0:
                 checkpoints.take(update * steps_per_update)

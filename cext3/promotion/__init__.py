@@ -1,0 +1,71 @@
+"""Information-aware bidding for content promotion (Liu et al., 2026).
+
+Names load on first use, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cext3.promotion.arrays import Labelled as Labelled
+    from cext3.promotion.auctions import Auction as Auction
+    from cext3.promotion.bidder import Bid as Bid
+    from cext3.promotion.bidder import Bidder as Bidder
+    from cext3.promotion.campaign import CampaignResult as CampaignResult
+    from cext3.promotion.campaign import replay_campaign as replay_campaign
+    from cext3.promotion.coverage import Coverage as Coverage
+    from cext3.promotion.coverage import GradientKernel as GradientKernel
+    from cext3.promotion.design import AOptimal as AOptimal
+    from cext3.promotion.design import DOptimal as DOptimal
+    from cext3.promotion.design import IOptimal as IOptimal
+    from cext3.promotion.factored import Gradients as Gradients
+    from cext3.promotion.gradients import AnalyticGradients as AnalyticGradients
+    from cext3.promotion.gradients import ZerothOrderGradients as ZerothOrderGradients
+    from cext3.promotion.information import Entropy as Entropy
+    from cext3.promotion.information import ExpectedFisher as ExpectedFisher
+    from cext3.promotion.information import GradientCoverage as GradientCoverage
+    from cext3.promotion.information import fisher_information as fisher_information
+    from cext3.promotion.lift import LiftAnalysis as LiftAnalysis
+    from cext3.promotion.lift import LiftSettings as LiftSettings
+    from cext3.promotion.lift import analyse_lift as analyse_lift
+    from cext3.promotion.mlp import fit_mlp as fit_mlp
+    from cext3.promotion.models import BlackBox as BlackBox
+    from cext3.promotion.models import Network as Network
+    from cext3.promotion.pacing import AdaptivePacer as AdaptivePacer
+    from cext3.promotion.pacing import PrintedPacer as PrintedPacer
+    from cext3.promotion.selection import select_by_budget as select_by_budget
+    from cext3.promotion.selection import select_by_count as select_by_count
+    from cext3.promotion.strategies import STRATEGIES as STRATEGIES
+    from cext3.promotion.strategies import Strategy as Strategy
+    from cext3.promotion.training import fit_logistic as fit_logistic
+    from cext3.promotion.training import model_quality as model_quality
+    from cext3.promotion.utilities import Objective as Objective
+    from cext3.promotion.utilities import Utility as Utility
+
+_EXPORTS = {
+    "arrays": ["Labelled"],
+    "auctions": ["Auction"],
+    "bidder": ["Bid", "Bidder"],
+    "campaign": ["CampaignResult", "replay_campaign"],
+    "coverage": ["Coverage", "GradientKernel"],
+    "design": ["AOptimal", "DOptimal", "IOptimal"],
+    "factored": ["Gradients"],
+    "gradients": ["AnalyticGradients", "ZerothOrderGradients"],
+    "information": ["Entropy", "ExpectedFisher", "GradientCoverage", "fisher_information"],
+    "lift": ["LiftAnalysis", "LiftSettings", "analyse_lift"],
+    "mlp": ["fit_mlp"],
+    "models": ["BlackBox", "Network"],
+    "pacing": ["AdaptivePacer", "PrintedPacer"],
+    "selection": ["select_by_budget", "select_by_count"],
+    "strategies": ["STRATEGIES", "Strategy"],
+    "training": ["fit_logistic", "model_quality"],
+    "utilities": ["Objective", "Utility"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

@@ -1,0 +1,3 @@
+"""The promotion experiments that a study file can name, each as "module:Class"."""
+
+EXPERIMENTS: dict[str, str] = {}

@@ -1,0 +1,131 @@
+"""Measures of the information in an impression: each turns features into rows of a utility."""
+
+from typing import Protocol
+
+import numpy as np
+
+from cext3.errors import InputError
+from cext3.promotion.arrays import Floats, Labelled
+from cext3.promotion.coverage import Coverage, GradientKernel
+from cext3.promotion.design import IOptimal
+from cext3.promotion.gradients import AnalyticGradients, ZerothOrderGradients, entropy_bits
+from cext3.promotion.models import ClickModel, Network
+from cext3.promotion.strategies import Strategy
+from cext3.promotion.utilities import Additive, Gated, Utility
+
+_GATE_ENTROPY_QUANTILE = 0.75
+_GATE_VALUE_QUANTILE = 0.9
+_SAMPLE_ROWS = 512
+_TRAINING_BLOCK = 8192
+
+
+class Information(Protocol):
+    utility: Utility
+
+    def describe(self, features: Floats, labels: Floats | None = None) -> tuple[Floats, Floats]:
+        """Return the pCTRs (n,) and the utility's rows (n, width) for (n, d) features."""
+
+
+def even_sample(features: Floats) -> Floats:
+    """A few hundred evenly spaced rows: enough for a default, and cheap for any validation set."""
+    return features[:: -(-len(features) // _SAMPLE_ROWS)]
+
+
+class Entropy:
+    """The pCTR's binary entropy, whatever has been bought before."""
+
+    def __init__(self, model: ClickModel) -> None:
+        self.model = model
+        self.utility: Utility = Additive()
+
+    def describe(self, features: Floats, labels: Floats | None = None) -> tuple[Floats, Floats]:
+        pctr = self.model.predict(features)
+        return pctr, entropy_bits(pctr)[:, None]
+
+
+class GradientCoverage:
+    """The slides' measure: marginal coverage by the smaller-norm gradient, behind the gate."""
+
+    def __init__(self, model: ClickModel, validation: Labelled, strategy: Strategy) -> None:
+        self.gradients = (
+            AnalyticGradients(model)
+            if strategy.gradient == "analytic"
+            else ZerothOrderGradients(
+                model,
+                np.random.default_rng(strategy.seed),
+                strategy.directions,
+                strategy.smoothing,
+                as_printed=strategy.gradient == "zeroth_order_printed",
+            )
+        )
+        pctr, targets = self.gradients(*validation)
+        self.kernel = GradientKernel(targets, strategy.sharpness)
+        self.utility: Utility = Coverage(len(targets))
+        self.entropy_threshold = None
+        if strategy.gate:
+            self.entropy_threshold = strategy.entropy_threshold
+            if self.entropy_threshold is None:
+                quartile = np.quantile(entropy_bits(pctr), _GATE_ENTROPY_QUANTILE)
+                self.entropy_threshold = float(quartile)
+            high_value = strategy.gate_value
+            if high_value is None:
+                rows = self.kernel(self.gradients(even_sample(validation.features))[1])
+                high_value = float(np.quantile(self.utility.gains(rows), _GATE_VALUE_QUANTILE))
+            self.utility = Gated(self.utility, high_value)
+
+    def describe(self, features: Floats, labels: Floats | None = None) -> tuple[Floats, Floats]:
+        pctr, gradients = self.gradients(features, labels)
+        rows = self.kernel(gradients)
+        if self.entropy_threshold is None:
+            return pctr, rows
+        unsure = entropy_bits(pctr) > self.entropy_threshold
+        return pctr, np.concatenate([unsure[:, None], rows], axis=1)
+
+
+def fisher_vectors(model: ClickModel, features: Floats) -> tuple[Floats, Floats]:
+    """Return the pCTRs and `sqrt(p (1 - p)) x`, where x is the input of the last layer.
+
+    Its outer product is the expectation of `g g'` over the label, so it needs none.
+    """
+    if not isinstance(model, Network):
+        raise InputError(
+            "expected Fisher needs the model's last layer, which a BlackBox hides; "
+            "use information='entropy', or 'coverage' with gradient='zeroth_order'"
+        )
+    pctr, inputs = model.forward(features)
+    return pctr, np.sqrt(pctr * (1 - pctr))[:, None] * inputs[-1]
+
+
+def fisher_information(model: ClickModel, features: Floats) -> Floats:
+    """(k, k) information that (n, d) impressions hold about the last layer's k parameters."""
+    blocks = np.array_split(features, len(features) // _TRAINING_BLOCK + 1)
+    return np.asarray(sum(v.T @ v for _, v in (fisher_vectors(model, b) for b in blocks)))
+
+
+class ExpectedFisher:
+    """The exact fall in the validation set's prediction variance, under a Laplace posterior.
+
+    `known` is the `fisher_information` of the data that the model was trained on.
+    """
+
+    def __init__(
+        self, model: ClickModel, validation: Floats, known: Floats | None, prior_precision: float
+    ) -> None:
+        self.model = model
+        targets = fisher_vectors(model, validation)[1]
+        prior = prior_precision * np.eye(targets.shape[1])
+        self.utility: Utility = IOptimal(prior if known is None else prior + known, targets)
+
+    def describe(self, features: Floats, labels: Floats | None = None) -> tuple[Floats, Floats]:
+        return fisher_vectors(self.model, features)
+
+
+def build_information(
+    strategy: Strategy, model: ClickModel, validation: Labelled, known: Floats | None = None
+) -> Information:
+    """Return the measure that a strategy names, with nothing bought yet."""
+    if strategy.information == "coverage":
+        return GradientCoverage(model, validation, strategy)
+    if strategy.information == "entropy":
+        return Entropy(model)
+    return ExpectedFisher(model, validation.features, known, strategy.prior_precision)

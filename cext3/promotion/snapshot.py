@@ -1,0 +1,56 @@
+"""Nested state as one .npz file: JSON for the structure, plain arrays for the bulk, no pickle."""
+
+import json
+import os
+import uuid
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cext3.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+def write_snapshot(path: Path, state: dict[str, Any]) -> None:
+    """Replace `path` in one step, so that a failed write leaves the previous snapshot whole."""
+    arrays: dict[str, Any] = {}
+
+    def set_aside(array: np.ndarray) -> dict[str, str]:
+        name = f"array{len(arrays)}"
+        arrays[name] = array
+        return {"__array__": name}
+
+    structure = json.dumps(state, default=set_aside).encode()
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with temporary.open("xb") as file:
+            text = np.frombuffer(structure, dtype=np.uint8)
+            np.savez(file, allow_pickle=False, version=FORMAT_VERSION, structure=text, **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot save the bidder to {path}: {error.strerror}") from error
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def read_snapshot(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            version = int(archive["version"])
+            if version == FORMAT_VERSION:
+                return json.loads(
+                    archive["structure"].tobytes(),
+                    object_hook=lambda item: (
+                        archive[item["__array__"]] if "__array__" in item else item
+                    ),
+                )
+    except OSError as error:
+        raise InputError(f"cannot read a bidder from {path}: {error.strerror}") from error
+    except (KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is damaged or is not a saved bidder: {error}") from error
+    raise InputError(f"{path} has format version {version}; this cext3 reads {FORMAT_VERSION}")

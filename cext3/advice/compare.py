@@ -1,0 +1,106 @@
+"""Which incentive should a platform give its creators, judged on its own users?"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from cext3.advice import compare_wording as wording
+from cext3.advice.answer import Answer, records, section, table_section
+from cext3.advice.compare_figure import compare_figure
+from cext3.advice.compare_tables import ranking_table, rerun_table, segment_table, weights_table
+from cext3.advice.comparison import Comparison, conditions_of, entrants_of
+from cext3.advice.folder import ResultFolder, figure_files, table_files
+from cext3.advice.provenance import provenance
+from cext3.advice.tournament import Tournament
+from cext3.advice.verdict import judge
+from cext3.atomic import write_text
+from cext3.data.user_base import config_for, load_user_base
+from cext3.game.config import GameConfig
+from cext3.report.style import save_figure
+from cext3.study.netcdf import to_dataset, write_netcdf
+
+_FILES = [
+    *("compare.nc", "weights.csv"),
+    *figure_files("compare"),
+    *table_files("methods", "segments", "reruns"),
+]
+
+
+def advise_on_incentives(
+    comparison: Comparison, seed: int, out: Path | None, announce: Callable[[str], None]
+) -> Answer:
+    """Run the comparison and save it. `announce` hears the plan before the long part starts."""
+    entrants = entrants_of(comparison)
+    game = GameConfig(**comparison.model_dump(include={"temperature", "epochs", "creator_init"}))
+    base = load_user_base(comparison.path, comparison.creators, comparison)
+    everyone = len(base.population.users)
+    config = config_for(base.population, game, comparison.sample or everyone)
+    users = config.n_users
+    config = config.replace(n_creators=comparison.n_creators or config.n_creators)
+    folder = ResultFolder(out, comparison.path, "compare", _FILES)
+
+    conditions = conditions_of(config, comparison.reruns)
+    tournament = Tournament(base, entrants, conditions, users, comparison.seeds, seed)
+    announce(wording.plan(users, everyone, tournament.estimate_seconds()))
+    results = to_dataset(tournament.run(), provenance(comparison, seed, base.reading))
+    return _answer(results, comparison, config, base.reading | {"sampled_users": users}, folder)
+
+
+def _answer(
+    results: xr.Dataset,
+    comparison: Comparison,
+    config: GameConfig,
+    reading: dict[str, Any],
+    folder: ResultFolder,
+) -> Answer:
+    verdict = judge(results)
+    ranking, segments = ranking_table(results), segment_table(results, verdict.featured)
+    tables = {"methods": ranking, "segments": segments}
+    if verdict.checks:
+        tables["reruns"] = rerun_table(verdict)
+    weights = weights_table(results, verdict.recommended)
+
+    def write(into: Path) -> None:
+        write_netcdf(results, into / "compare.nc")
+        save_figure(compare_figure(results, verdict, ranking, segments), into / "compare")
+        for stem, table in tables.items():
+            table.save(into / stem)
+        if weights:
+            write_text(into / "weights.csv", weights.csv())
+
+    start = "file" if comparison.creators else config.creator_init
+    sampling = wording.sampling(reading["sampled_users"], reading["users"])
+    advice = wording.recommendation(verdict, ranking, segments)
+    levers = ", ".join(comparison.levers)
+    return Answer(
+        sections=[
+            section(
+                f"How {comparison.path.name} was read",
+                [*wording.how_users_were_read(reading), sampling],
+            ),
+            section("Assumptions that no file supplies", wording.assumptions(config, start)),
+            *map(table_section, tables.values()),
+            section(
+                f"Recommendation: {verdict.recommended} (--levers {levers.replace(' ', '')})",
+                advice,
+            ),
+        ],
+        facts={
+            "reading": reading,
+            "assumptions": config.model_dump(include={"n_creators", "temperature", "epochs"})
+            | {"creator_init": start, "seeds": comparison.seeds, "levers": comparison.levers},
+            **{"reruns": []} | {stem: records(table) for stem, table in tables.items()},
+            "recommendation": {
+                "method": verdict.recommended,
+                "best_allowed": verdict.featured,
+                **dict(zip(("gain_pct", "gain_low", "gain_high"), verdict.gain, strict=True)),
+                "tied_with": verdict.tied_with,
+                "holds": verdict.holds,
+                "weights": records(weights) if weights else None,
+                "text": advice,
+            },
+        },
+        files=folder.fill(write),
+    )

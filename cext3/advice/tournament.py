@@ -1,0 +1,174 @@
+"""Play every method on a user's population, on paired seeds, under each condition."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from cext3.advice.comparison import Entrant
+from cext3.control.episode import SCORED_EPOCHS, play, score
+from cext3.control.method import Method, Move
+from cext3.control.scenario import Scenario, Split, episode_seed
+from cext3.data.sampling import sample_users, with_creator_count
+from cext3.data.user_base import UserBase
+from cext3.game.config import GameConfig
+from cext3.game.population import Array, Population
+from cext3.game.simulator import Simulator
+from cext3.game.workers import PAIRS_PER_THREAD, available_threads
+from cext3.record import Record, Variable
+
+_PROBE_USERS, _PROBE_CREATORS, _PROBE_EPOCHS = 2_000, 200, 6
+
+
+class _Game(NamedTuple):
+    """One episode's place along each dimension of the results."""
+
+    condition: int
+    entrant: int
+    episode: int
+
+
+class _Played(NamedTuple):
+    welfare: Array
+    """(epochs,)."""
+    segment_utility: Array
+    """(L,) over the scored epochs."""
+    dial: str
+    """What the method sets for each segment, if anything."""
+    setting: Array
+    """(L,) its value over the scored epochs."""
+
+
+@dataclass(frozen=True)
+class Tournament:
+    base: UserBase
+    entrants: list[Entrant]
+    conditions: dict[str, GameConfig]
+    users: int
+    """How many take part in an episode."""
+    episodes: int
+    seed: int
+
+    def estimate_seconds(self) -> float:
+        """Time a few epochs of each method in a small game, and scale by user-creator pairs."""
+        configs = list(self.conditions.values())
+        users, creators = min(self.users, _PROBE_USERS), min(configs[0].n_creators, _PROBE_CREATORS)
+        probe = configs[0].replace(n_creators=creators, epochs=_PROBE_EPOCHS)
+        per_pair = []
+        with threadpool_limits(1):
+            for entrant in self.entrants:
+                epochs = play(entrant.method, self._start(entrant.method, probe, users, 0, 1))
+                next(epochs), next(epochs)  # These compile the kernels.
+                start = time.perf_counter()
+                timed = sum(1 for _ in epochs)
+                per_pair.append((time.perf_counter() - start) / (timed * users * creators))
+        seconds = sum(per_pair[g.entrant] * configs[g.condition].n_creators for g in self._games())
+        return seconds * self.users * configs[0].epochs / available_threads()
+
+    def run(self) -> Record:
+        """Return results by segment; nothing in them describes one user."""
+        games, configs = list(self._games()), list(self.conditions.values())
+        # A large game takes every thread itself, so that only one is in memory at a time.
+        threads = available_threads()
+        large = self.users * configs[0].n_creators >= threads * PAIRS_PER_THREAD
+        stopped = False
+
+        def play_game(game: _Game) -> _Played:
+            method, config = self.entrants[game.entrant].method, configs[game.condition]
+            start = self._start(method, config, self.users, game.episode, threads if large else 1)
+            welfare, utility, settings, dial = [], [], [], ""
+            for move, epoch in play(method, start):
+                if stopped:
+                    raise KeyboardInterrupt
+                welfare.append(epoch.welfare)
+                if start.epoch > config.epochs - SCORED_EPOCHS:
+                    dial, setting = _setting_by_segment(move, start)
+                    utility.append(epoch.group_utility)
+                    settings.append(setting)
+                bar.update()
+            return _Played(np.array(welfare), np.mean(utility, 0), dial, np.mean(settings, 0))
+
+        with (
+            threadpool_limits(1),  # Sums must not depend on the number of threads.
+            tqdm(
+                total=len(games) * configs[0].epochs, unit="epoch", leave=False, disable=None
+            ) as bar,
+            ThreadPoolExecutor(1 if large else threads) as pool,
+        ):
+            try:
+                return self._record(dict(zip(games, pool.map(play_game, games), strict=True)))
+            finally:
+                stopped = True  # On Ctrl-C, the games under way end too.
+
+    def _games(self) -> Iterator[_Game]:
+        for condition in range(len(self.conditions)):
+            for index, entrant in enumerate(self.entrants):
+                if condition == 0 or index == 0 or entrant.allowed:
+                    yield from (_Game(condition, index, k) for k in range(self.episodes))
+
+    def _start(
+        self, method: Method, config: GameConfig, users: int, episode: int, threads: int
+    ) -> Simulator:
+        def draw(_split: Split, rng: np.random.Generator) -> Population:
+            sample = sample_users(self.base.population, users, rng)
+            return with_creator_count(sample, config.n_creators, rng)
+
+        seed = episode_seed(self.seed, "test", episode)
+        simulator = method.simulator(Scenario(config, draw), "test", seed)
+        simulator.threads = threads
+        return simulator
+
+    def _record(self, played: dict[_Game, _Played]) -> Record:
+        scores = np.full((len(self.conditions), len(self.entrants), self.episodes), np.nan)
+        for game, result in played.items():
+            scores[game] = score(result.welfare)
+        assumed = [
+            [played[_Game(0, entrant, episode)] for episode in range(self.episodes)]
+            for entrant in range(len(self.entrants))
+        ]
+
+        def by_episode(field: str, last: str, long_name: str) -> Variable:
+            values = [[getattr(result, field) for result in results] for results in assumed]
+            return Variable(("method", "seed", last), values, long_name)
+
+        def by_method(values: list[str] | list[int], long_name: str) -> Variable:
+            return Variable(("method",), values, long_name)
+
+        entrants = self.entrants
+        return {
+            "method": by_method([e.name for e in entrants], "method; the first is the baseline"),
+            "lever": by_method([e.lever for e in entrants], "kind of intervention"),
+            "observes": by_method([e.method.observes for e in entrants], "what it must observe"),
+            "changes": by_method([e.changes for e in entrants], "what it changes"),
+            "allowed": by_method([int(e.allowed) for e in entrants], "1 if it may be recommended"),
+            "dial": by_method([results[0].dial for results in assumed], "what `setting` holds"),
+            "condition": Variable(("condition",), list(self.conditions), "settings of the game"),
+            "segment": Variable(("segment",), self.base.segments, "segment of users"),
+            "users": Variable(
+                ("segment",), np.bincount(self.base.population.groups), "users in the file"
+            ),
+            "share": Variable(("segment",), self.base.shares, "share of welfare"),
+            "score": Variable(
+                ("condition", "method", "seed"), scores, "mean welfare over the final epochs"
+            ),
+            "welfare": by_episode("welfare", "epoch", "mean utility of users, as assumed"),
+            "segment_utility": by_episode("segment_utility", "segment", "utility in final epochs"),
+            "setting": by_episode("setting", "segment", "the method's dial in the final epochs"),
+        }
+
+
+def _setting_by_segment(move: Move, simulator: Simulator) -> tuple[str, Array]:
+    groups, mass = simulator.groups, simulator.mass
+    if move.user_weights is not None:
+        totals = np.bincount(groups, mass * np.asarray(move.user_weights))
+        return "mean_user_weight", totals / np.bincount(groups, mass)
+    dials = {"weight": move.weights, "temperature": move.temperatures, "top_k": move.top_k}
+    for dial, values in dials.items():
+        if values is not None:
+            return dial, np.array(values, dtype=float)
+    return "", np.full(simulator.config.n_groups, np.nan)

@@ -1,0 +1,1 @@
+"""Users' own files, read into populations, click logs and lift tables."""

@@ -4,16 +4,18 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
 from cext3.promotion.arrays import Floats
-from cext3.promotion.win_curve import WinCurve
+from cext3.promotion.win_curve import WinCurve, corrected_chances
 
 _MEMORY = 4096  # outcomes that the curve is fitted to
 _LONGEST_WAIT = 64  # outcomes between fits
 _RECENT = 128  # outcomes that are tested for a shift in the market
 _SHIFT_SIGMAS = 4.5
-_WIN_CHANCES = expit(np.linspace(-14, 9, 185))  # bidding for more than the last only burns money
+# Win chances at which the curve is tabulated. Bidding for more than the last only burns money.
+_LADDER = expit(np.linspace(-14, 9, 277))
 
 
 class Market:
@@ -66,52 +68,56 @@ class Market:
         assert self.curve is not None
         curve = self.curve
         self._outcomes = np.hstack([self._outcomes, np.array(self._unfitted).T])[:, -_MEMORY:]
-        if self._outcomes.shape[1] > _RECENT and self._has_shifted(curve):
+        if self._outcomes.shape[1] > _RECENT and self._has_shifted():
             self._outcomes = self._outcomes[:, -len(self._unfitted) :]
             self._prior_log_knee = curve.log_knee
             curve = WinCurve(curve.log_knee)
         self._unfitted = []
-        log_scores, won, payments = self._outcomes
+        log_scores, won, _ = self._outcomes
         self._adopt(curve.refitted(log_scores, won, self._prior_log_knee))
-        self._calibration = 1.0
-        if payments.any():
-            predicted = np.exp(np.interp(log_scores, self._log_scores, self._log_payments)).sum()
-            cushion = 2 * payments.sum() / won.sum()  # two imagined wins that cost as predicted
-            self._calibration = float((payments.sum() + cushion) / (predicted + cushion))
 
-    def _has_shifted(self, curve: WinCurve) -> bool:
+    def _has_shifted(self) -> bool:
         log_scores, won, _ = self._outcomes[:, -_RECENT:]
-        chances = curve.probability(log_scores)
+        chances = np.interp(log_scores, self._log_scores, self._chances)
         spread = math.sqrt(1 + chances @ (1 - chances))
         return bool(abs((won - chances).sum()) > _SHIFT_SIGMAS * spread)
 
     def _adopt(self, curve: WinCurve) -> None:
         """Tabulate, for a ladder of scores, the worth that calls for each and its mean payment."""
         self.curve = curve
-        self._log_scores = self._log_worths = curve.log_quantile(_WIN_CHANCES)
-        if self.shade:  # the first-order condition: worth = s + W(s) / W'(s)
-            self._log_worths = self._log_scores + np.log1p(1 / curve.elasticity(self._log_scores))
-        if self.first_price:
-            self._log_payments = self._log_scores + np.log(_WIN_CHANCES)
-        else:  # the integral of s dW
-            middles = np.convolve(self._log_scores, [0.5, 0.5])[:-1]
-            middles[0] = self._log_scores[0]
-            slices = middles + np.log(np.diff(_WIN_CHANCES, prepend=0))
-            self._log_payments = np.logaddexp.accumulate(slices)
+        self._log_scores = self._log_worths = curve.log_quantile(_LADDER)
+        log_scores, won, paid = self._outcomes
+        rungs = np.searchsorted((self._log_scores[1:] + self._log_scores[:-1]) / 2, log_scores)
+        bids, wins = (np.bincount(rungs, weights, len(_LADDER)) for weights in (None, won))
+        self._chances = corrected_chances(_LADDER, bids, wins)
+
+        scores = np.exp(self._log_scores - curve.log_knee)  # in knees, so that nothing overflows
+        rises = np.diff(self._chances, prepend=0)
+        payments = scores * self._chances if self.first_price else np.cumsum(scores * rises)
+        self._log_payments = np.log(payments) + curve.log_knee
+        if self.shade:
+            # A higher rung pays when the worth exceeds its extra cost per extra win. Making that
+            # rise with the rung (the convex hull) skips rungs that are never the best bid.
+            thresholds = isotonic_regression(np.diff(payments, prepend=0) / rises, weights=rises).x
+            self._log_worths = np.log(thresholds) + curve.log_knee
+
+        self._calibration = 1.0
+        if paid.any():
+            cushion = 2 * paid.sum() / won.sum()  # two imagined wins that cost as predicted
+            predicted = bids @ np.exp(self._log_payments)
+            self._calibration = float((paid.sum() + cushion) / (predicted + cushion))
 
     def state(self) -> dict[str, Any]:
         return {
             "curve": self.curve,
             "prior_log_knee": self._prior_log_knee,
-            "calibration": self._calibration,
             "outcomes": self._outcomes,
             "unfitted": self._unfitted,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        if state["curve"] is not None:
-            self._adopt(WinCurve(*state["curve"]))
         self._prior_log_knee = state["prior_log_knee"]
-        self._calibration = state["calibration"]
         self._outcomes = state["outcomes"]
         self._unfitted = [tuple(outcome) for outcome in state["unfitted"]]
+        if state["curve"] is not None:
+            self._adopt(WinCurve(*state["curve"]))

@@ -1,8 +1,10 @@
 """The chance of winning with a given score, fitted to a bidder's own wins and losses."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
 
 from cext3.promotion.arrays import Floats
 
@@ -12,6 +14,8 @@ _LOG_SHAPE_RANGE = (np.log(0.2), np.log(500.0))
 _SURPRISE = 1e-6  # the least chance of any outcome, so that one outlier cannot steer the fit
 _SCORING_STEPS = 3
 _HALVINGS = 6
+_MISFIT_SIGMAS = 2.0
+_CURVE_WEIGHT = 2.0  # in bids per rung
 
 
 class WinCurve(NamedTuple):
@@ -25,13 +29,6 @@ class WinCurve(NamedTuple):
     log_sharpness: float = float(_PRIOR_LOG_SHAPE[0])
     log_elasticity: float = float(_PRIOR_LOG_SHAPE[1])
 
-    def probability(self, log_scores: Floats) -> Floats:
-        return np.exp(self._terms(log_scores)[0])
-
-    def elasticity(self, log_scores: Floats) -> Floats:
-        """`d log W / d log s`."""
-        return self._terms(log_scores)[1]
-
     def log_quantile(self, probabilities: Floats) -> Floats:
         """The log scores that win with the given chances."""
         softplus = -np.log(probabilities) * np.exp(self.log_sharpness - self.log_elasticity)
@@ -39,6 +36,7 @@ class WinCurve(NamedTuple):
         return self.log_knee - below / np.exp(self.log_sharpness)
 
     def _terms(self, log_scores: Floats) -> tuple[Floats, Floats]:
+        """`log W` and the elasticity `d log W / d log s`."""
         below = np.exp(self.log_sharpness) * (self.log_knee - log_scores)
         # log(1 + e^x), spelt out because np.logaddexp is several times slower.
         softplus = np.maximum(below, 0) + np.log1p(np.exp(-np.abs(below)))
@@ -78,3 +76,19 @@ class WinCurve(NamedTuple):
             else:
                 break
         return curve
+
+
+def corrected_chances(fitted: Floats, bids: NDArray[Any], wins: NDArray[Any]) -> Floats:
+    """Keep the fitted chances of a ladder of scores, unless each rung's record contradicts them.
+
+    Reserve prices and tiers of rivals put steps in the curve, and the best bids sit just above
+    those. The smooth curve then serves only as a prior for an isotonic fit.
+    """
+    variances = bids * fitted * (1 - fitted)
+    shares = variances / (variances + 0.5)  # a nearly empty rung hardly counts in the test
+    chi_square = ((wins - bids * fitted) ** 2 / (variances + 0.5)).sum()
+    if chi_square <= shares.sum() + _MISFIT_SIGMAS * np.sqrt(2 * shares.sum() + 1):
+        return fitted
+    weights = bids + _CURVE_WEIGHT
+    stepped = isotonic_regression((wins + _CURVE_WEIGHT * fitted) / weights, weights=weights).x
+    return 0.99 * stepped + 0.01 * fitted  # strictly increasing

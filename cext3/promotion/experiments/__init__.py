@@ -1,3 +1,12 @@
 """The promotion experiments that a study file can name, each as "module:Class"."""
 
-EXPERIMENTS: dict[str, str] = {}
+EXPERIMENTS: dict[str, str] = {
+    "selection": "cext3.promotion.experiments.selection:SelectionExperiment",
+    "budget": "cext3.promotion.experiments.budget:BudgetExperiment",
+    "gradients": "cext3.promotion.experiments.gradients:GradientExperiment",
+    "campaign": "cext3.promotion.experiments.campaign:CampaignExperiment",
+    "frontier": "cext3.promotion.experiments.frontier:FrontierExperiment",
+    "pacing": "cext3.promotion.experiments.pacing:PacingExperiment",
+    "creator": "cext3.promotion.experiments.creator:CreatorExperiment",
+    "cold_start": "cext3.promotion.experiments.cold_start:ColdStartExperiment",
+}

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from cext3.control.scenario import Scenario, Split
+from cext3.game.config import GameConfig
 from cext3.record import Record
 from cext3.settings import Settings
 
@@ -72,7 +73,7 @@ class Method(Settings):
     def is_trained(cls) -> bool:
         return cls.fit is not Method.fit
 
-    def mechanism(self) -> Mechanism | None:
+    def mechanism(self, config: GameConfig) -> Mechanism | None:
         """Return the rules of pay and matching, or None for the game's own."""
         return None
 
@@ -88,9 +89,7 @@ class Method(Settings):
         from cext3.game.simulator import Simulator
 
         config = scenario.config
-        return Simulator(
-            config if self.top_k is None else config.replace(top_k=self.top_k),
-            seed,
-            population=scenario.population(split, seed),
-            mechanism=self.mechanism(),
-        )
+        if self.top_k is not None:
+            config = config.replace(top_k=self.top_k)
+        population = scenario.population(split, seed)
+        return Simulator(config, seed, population=population, mechanism=self.mechanism(config))

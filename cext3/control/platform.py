@@ -8,16 +8,11 @@ from numpy.typing import ArrayLike
 from cext3.control.actions import next_weights
 from cext3.control.interface import Interface
 from cext3.control.weights import uir_step_size
+from cext3.game.geometry import distances
 from cext3.game.population import checked
 
 if TYPE_CHECKING:
     from cext3.game.simulator import Epoch, Simulator
-
-
-def distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Return (points, centres) distances."""
-    squared = np.square(points).sum(1)[:, None] + np.square(centres).sum(1) - 2 * points @ centres.T
-    return np.sqrt(np.maximum(squared, 0))
 
 
 class Platform:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
 MAX_USERS = 5_000_000
-MAX_USER_COORDINATES = 200_000_000
+MAX_COORDINATES = 200_000_000
 
 Spread = Annotated[float, Field(ge=0, le=1e6)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -109,10 +109,14 @@ class GameConfig(BaseModel):
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
-        if self.n_users > MAX_USERS or self.n_users * self.dim > MAX_USER_COORDINATES:
+        if self.n_users > MAX_USERS or self.n_users * self.dim > MAX_COORDINATES:
             raise ValueError(
                 f"group_sizes gives {self.n_users:,} users in {self.dim} dimensions; the limits "
-                f"are {MAX_USERS:,} users and {MAX_USER_COORDINATES:,} coordinates"
+                f"are {MAX_USERS:,} users and {MAX_COORDINATES:,} coordinates"
+            )
+        if self.n_creators * self.lbr_rounds * self.lbr_candidates * self.dim > MAX_COORDINATES:
+            raise ValueError(
+                f"n_creators x lbr_rounds x lbr_candidates x dim is limited to {MAX_COORDINATES:,}"
             )
         if isinstance(self.centres, str):
             needed = {"circle": 2, "orthogonal": self.n_groups}.get(self.centres, 1)

@@ -26,7 +26,9 @@ class Crowd:
             self.groups = np.asarray(population.groups, np.intp)
             self._offsets = np.ascontiguousarray(population.users - self.centres[self.groups])
         mass = None if population is None else population.mass
-        self.mass: Array = np.ones(len(self.groups)) if mass is None else mass / np.mean(mass)
+        self.mass: Array = (
+            np.ones(len(self.groups)) if mass is None else mass / mass.mean(dtype=float)
+        )
         partners = min(config.partner_groups, config.n_groups - 1) if config.partner_mix else 0
         self._memberships = draw_memberships(self.groups, partners, rng) if partners else None
         self.users = self._queries()

@@ -33,7 +33,7 @@ def build_slopes(face: Function, offer: Function, per_user: Function) -> Functio
             sums[:] = 0
             for block in range(len(users)):
                 state, faced = summary[block], rivals[0]
-                score(users[block], tile, relevance)
+                score(users, block, tile, relevance, summary)
                 for row in range(len(tile)):
                     face(state, load(relevance, row), faced[row])
                 for row in range(len(tile)):

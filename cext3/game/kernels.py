@@ -8,10 +8,12 @@ loops, because a processor cannot overlap enough iterations of the joint one.
 import numpy as np
 
 from cext3.game.compilation import Function
-from cext3.game.lanes import WIDTH, Floats, inlined, load, multiply_add, store, total
+from cext3.game.lanes import WIDTH, Floats, inlined, load, multiply_add, prefetch, store, total
 from cext3.game.population import Array, Indices
 
 TILE = 20
+CACHED_USERS = 16_384
+"""More users than this outgrow the caches, and are worth fetching ahead."""
 
 
 @inlined
@@ -24,10 +26,25 @@ def place(creators: Array, scale: float, points: Floats) -> int:
 
 
 @inlined
-def score(users: Floats, points: Floats, relevance: Floats) -> None:
-    """Fill a row of `relevance` for each point (Eq. 2)."""
+def _fetch_next(block: Floats, part: int) -> None:
+    """Start fetching one of TILE / 2 parts of the block that follows `block` in memory."""
+    rows = block.size // WIDTH
+    for row in range(rows * part // (TILE // 2), rows * (part + 1) // (TILE // 2)):
+        prefetch(block, rows + row)
+
+
+@inlined
+def score(everyone: Floats, block: int, points: Floats, relevance: Floats, beside: Floats) -> None:
+    """Fill a row of `relevance` for each point and one block of users (Eq. 2).
+
+    Meanwhile fetch the next block, of users and of the array `beside` that the caller reads.
+    """
+    users = everyone[block]
     # Two points at a time share each load, and keep enough sums in flight to fill the processor.
     for first in range(0, len(points), 2):
+        if len(everyone) * WIDTH > CACHED_USERS:
+            _fetch_next(users, first // 2)
+            _fetch_next(beside[block], first // 2)
         second = min(first + 1, len(points) - 1)
         gap, other_gap = load(users, 0) - points[first, 0], load(users, 0) - points[second, 0]
         squared, other_squared = gap * gap, other_gap * other_gap
@@ -95,7 +112,7 @@ def build_summarise(admit: Function, settle: Function) -> Function:
         for start in range(0, len(creators), TILE):
             tile = points[: place(creators[start : start + TILE], scale, points)]
             for block in range(len(users)):
-                score(users[block], tile, relevance)
+                score(users, block, tile, relevance, summary)
                 admit(summary[block], relevance[: len(tile)])
         for block in range(len(users)):
             store(utility, block, settle(summary[block]))
@@ -149,7 +166,7 @@ def build_respond(face: Function, offer: Function, per_user: Function) -> Functi
                 store(sums, row, 0.0)
             for block in range(len(users)):
                 state, faced = summary[block], rivals[block]
-                score(users[block], tile, relevance)
+                score(users, block, tile, relevance, rivals)
                 for row in range(len(tile) * meet_rivals):
                     face(state, load(relevance, row), faced[row])
                 for row in range(len(tile)):
@@ -197,7 +214,7 @@ def build_sample(face: Function, offer: Function) -> Function:
         for start in range(0, len(creators), TILE):
             tile = points[: place(creators[start : start + TILE], scale, points)]
             for block in range(len(users)):
-                score(users[block], tile, scratch)
+                score(users, block, tile, scratch, summary)
                 for row in range(len(tile)):
                     own, left = load(scratch, row), load(chance, block)
                     face(summary[block], own, rivals[0, 0])

@@ -217,3 +217,18 @@ def total(_typing: Any, value: Any) -> Any:
         return builder.extract_element(sums, ir.IntType(32)(0))
 
     return types.float32(_LANES), generate
+
+
+@intrinsic
+def prefetch(_typing: Any, rows: Any, row: Any) -> Any:
+    """Start fetching a row of any (..., WIDTH) array into cache. It may lie past the end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        address = builder.bitcast(_row_address(context, builder, signature, arguments), byte)
+        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for line in range(0, 4 * WIDTH, 64):
+            builder.call(function, [builder.gep(address, [word(line)]), word(0), word(2), word(1)])
+
+    return types.none(rows, types.intp), generate

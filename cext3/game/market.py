@@ -106,7 +106,8 @@ class Market:
         """(m,): each user's expected relevance."""
 
     def workspace(self) -> tuple[Floats, Floats, Floats]:
-        return workspace(*self.audience.users.shape[:2], self.audience.matching.rival_rows)
+        blocks, dim, _ = self.audience.users.shape
+        return workspace(blocks, dim, self.audience.matching.rival_rows)
 
     def in_blocks(self, values: ArrayLike) -> Floats:
         return _in_blocks(values, self.audience.count)

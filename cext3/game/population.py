@@ -24,6 +24,11 @@ class Population:
     mass: Array | None = None
     creators: Array | None = None
 
+    def __post_init__(self) -> None:
+        for name, values in vars(self).items():
+            if values is not None:
+                object.__setattr__(self, name, np.asarray(values))
+
     def check(self, config: GameConfig) -> None:
         """Raise ValueError unless this population can play the game of `config`."""
         count = len(self.users)
@@ -36,9 +41,10 @@ class Population:
         for name, shape in shapes.items():
             if (values := getattr(self, name)) is not None:
                 checked(f"population.{name}", values, shape, signed=name in ("users", "creators"))
-        if not np.array_equal(np.unique(self.groups), np.arange(config.n_groups)):
+        numbered = np.array_equal(np.unique(self.groups), np.arange(config.n_groups))
+        if not numbered or self.groups.dtype.kind != "i":
             raise ValueError(
-                f"population.groups must use each number from 0 to {config.n_groups - 1}, "
+                f"population.groups must use each integer from 0 to {config.n_groups - 1}, "
                 "one for each entry of group_sizes"
             )
         if not np.bincount(self.groups, self.mass).all():

@@ -24,8 +24,6 @@ class Mechanism:
     """A rule under which pay is reckoned, if not the one that really matches users."""
     pay_top_k: int | None = None
     """Likewise its K."""
-    pay_temperature: float | None = None
-    """Likewise its temperature."""
     score_noise: float = 0.0
     """Spread of the error in the relevance scores behind pay. The platform misplaces each user,
     for the whole episode, so the errors do not average out over creators or epochs."""
@@ -137,7 +135,7 @@ class Simulator:
         return Audience.of(
             self.users + self._misplacement,
             config.radius,
-            rules.pay_temperature or config.temperature,
+            config.temperature,
             min(config.top_k, config.n_creators) if rules.pay_top_k is None else rules.pay_top_k,
             rules.pay_matching or rules.matching,
         )
@@ -224,6 +222,4 @@ class Simulator:
         if config.utility_noise or config.misclassification:
             by_label = np.bincount(self.labels, observed * self.mass) / self._label_mass
         welfare = float(sums.sum()) / len(utility)
-        return Epoch(
-            welfare, by_group, utility, by_label, observed, pay, self._crowd.users, market
-        )
+        return Epoch(welfare, by_group, utility, by_label, observed, pay, self._crowd.users, market)

@@ -27,14 +27,15 @@ def available_threads() -> int:
 def in_parts(work: Callable[[slice], None], count: int, threads: int) -> None:
     """Call `work` on slices that cover range(count), each on a thread of its own."""
     if (threads := min(threads, count)) <= 1:
-        return work(slice(None))
+        work(slice(None))
+        return
     parts = [slice(count * k // threads, count * (k + 1) // threads) for k in range(threads)]
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, parts))
 
 
 def workspace(blocks: int, dim: int, rival_rows: int) -> tuple[Floats, Floats, Floats]:
-    """Return this thread's scratch rows, points (TILE, d) and rivals (blocks, TILE, rows, WIDTH)."""
+    """Return this thread's scratch, points (TILE, d) and rivals (blocks, TILE, rows, WIDTH)."""
     if getattr(_local, "shape", None) != (blocks, dim, rival_rows):
         _local.shape = (blocks, dim, rival_rows)
         _local.arrays = (

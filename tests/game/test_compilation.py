@@ -40,7 +40,9 @@ def test_an_edit_to_a_helper_is_seen_through_a_warm_cache(copy):
     assert utility(start(copy)) == 0.5
     assert list(copy.rglob("*summarise*.nbc"))
     helper = copy / "cext3/game/matching/softmax.py"
-    helper.write_text(helper.read_text().replace("return np.maximum(earned / pool", "return np.maximum(earned"))
+    helper.write_text(
+        helper.read_text().replace("return np.maximum(earned / pool", "return np.maximum(earned")
+    )
     assert utility(start(copy)) == 1.0
 
 

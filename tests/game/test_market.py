@@ -106,7 +106,10 @@ def test_gradient_matches_differences_of_the_oracle(rule):
     market = Market(Audience.of(users, 3.0, 0.1), creators)
     game = RULES[rule][1], creators, users, weights, GameConfig()
     expected = [
-        [(oracle.pay(*game, i, x + h) - oracle.pay(*game, i, x - h)) / 2e-6 for h in 1e-6 * np.eye(3)]
+        [
+            (oracle.pay(*game, i, x + h) - oracle.pay(*game, i, x - h)) / 2e-6
+            for h in 1e-6 * np.eye(3)
+        ]
         for i, x in enumerate(creators)
     ]
     found = pay_gradient(market, RULES[rule][0], weights, 0.1)

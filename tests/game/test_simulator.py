@@ -92,7 +92,9 @@ def test_queries_are_redrawn_from_the_mixture():
     sim = Simulator(config.replace(n_creators=1))
     before = sim.users.copy()
     sim.run_epoch()
-    assert (sim.users[:6000] @ sim.centres.T).mean(0) == pytest.approx([0.4, 0.2, 0.2, 0.2], abs=0.02)
+    assert (sim.users[:6000] @ sim.centres.T).mean(0) == pytest.approx(
+        [0.4, 0.2, 0.2, 0.2], abs=0.02
+    )
     assert (sim.users != before).any(axis=1).mean() == pytest.approx(0.72, abs=0.02)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from cext3.control.method import Lever, Method
+from cext3.game.config import GameConfig
 
 if TYPE_CHECKING:
     from cext3.game.simulator import Mechanism
@@ -23,7 +24,7 @@ class BRM(Method):
     ranks: int = Field(default=20, ge=1, le=1000)
     """Ranks that are paid."""
 
-    def mechanism(self) -> "Mechanism":
+    def mechanism(self, config: GameConfig) -> "Mechanism":
         from cext3.game.matching.ranked import RANKED_LIST
         from cext3.game.pay import PayRule, contribution
         from cext3.game.simulator import Mechanism

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from cext3.control.method import Lever, Method
+from cext3.game.config import GameConfig
 
 if TYPE_CHECKING:
     from cext3.game.simulator import Mechanism
@@ -26,7 +27,7 @@ class Marginal(Method):
     score_noise: float = Field(default=0.0, ge=0, le=10)
     """Spread of the lasting error in the relevance scores from which pay is reckoned."""
 
-    def mechanism(self) -> "Mechanism":
+    def mechanism(self, config: GameConfig) -> "Mechanism":
         from cext3.game.pay import PayRule, contribution
         from cext3.game.simulator import Mechanism
 

@@ -11,6 +11,8 @@ from cext3.game.matching.top_k import insert
 
 
 def blank(_temperature: ArrayLike, top_k: ArrayLike) -> list[ArrayLike]:
+    if np.min(top_k) < 1:
+        raise ValueError("a ranked list needs a top_k of at least 1")
     ranks = np.arange(1, int(np.max(top_k)) + 1)
     return [*-np.diff(1 / np.log2(ranks + 1), append=0), *np.zeros(len(ranks) + 1)]
 

@@ -23,11 +23,11 @@ class Matching:
     blank: Callable[[ArrayLike, ArrayLike], list[ArrayLike]]
     """(temperature, top K), each one number or (m,) -> the rows of a summary of no creators."""
     admit: Callable[[Floats, Floats], None]
-    """(summary, relevance): add creators, one in each row of `relevance`, which it may overwrite."""
+    """(summary, relevance): add a creator for each row of `relevance`, which it may overwrite."""
     settle: Callable[[Floats], Lanes]
     """(summary) -> users' expected utility. Prepares for `face`; `admit` may still follow."""
     face: Callable[[Floats, Lanes, Floats], None]
-    """(summary, a creator's relevance, rivals): fill `rivals` with what that creator is up against."""
+    """(summary, a creator's relevance, rivals): fill `rivals` with what it is up against."""
     offer: Callable[[Floats, Floats, Lanes], tuple[Lanes, Lanes]]
-    """(summary, rivals, relevance) -> its match probability and the utility it adds, at `relevance`."""
+    """(summary, rivals, relevance) -> its match probability there, and the utility it adds."""
     rival_rows: int

@@ -1,0 +1,5 @@
+"""`python -m cext3`."""
+
+from cext3.cli import main
+
+main()

@@ -1,0 +1,77 @@
+"""Commands for studies, their cells and their archives."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def init(directory: Annotated[Path, Argument(help="The folder to start it in.")]) -> None:
+    """Start a study of your own, outside the checkout."""
+    from cext3.project import start_project
+
+    start_project(directory)
+    print(f"Edit {directory / 'study.yaml'}, then run `snakemake --cores 2` in that folder.")
+
+
+def run(
+    method: Annotated[str, Option(help="A method of the study, or any built-in one.")],
+    environment: Annotated[str, Option(help="An environment of the study, or a built-in one.")],
+    out: Annotated[Path, Option(help="The NetCDF file to write.")],
+    seed: Annotated[int, Option(min=0, max=2**31 - 1, help="The seed.")] = 0,
+    config: Annotated[Path | None, Option(help="A study file; by default, paper settings.")] = None,
+) -> None:
+    """Compute one cell: train a method in an environment, and test it."""
+    from cext3.control.episode import score
+    from cext3.study.cells import compute_cell, refuse_to_replace_other_files
+    from cext3.study.plan import single_recipe
+    from cext3.study.stored import open_cell
+
+    recipe = single_recipe(config, method, environment)
+    refuse_to_replace_other_files(out)
+    compute_cell(recipe, seed, out)
+    print(f"welfare {score(open_cell(out).welfare).mean():.4f}; wrote {out}")
+
+
+def report(
+    archive: Annotated[Path, Argument(help="An archive made by `snakemake archive`.")],
+    out: Annotated[
+        Path | None, Option(help="A new folder; by default named as the archive.")
+    ] = None,
+) -> None:
+    """Unpack and verify an archive, then rebuild its tables, figures and report."""
+    from cext3.report.archive import rebuild
+
+    print(f"Wrote {rebuild(archive, out or Path(archive.stem))}")
+
+
+def verify(
+    source: Annotated[Path, Argument(help="An archive, or the SHA256SUMS of an unpacked one.")],
+) -> None:
+    """Check every file of an archive against its checksum."""
+    from cext3.report.archive import verify_archive
+
+    print(f"{verify_archive(source)} files match their checksums.")
+
+
+def unused(
+    remove: Annotated[bool, Option("--remove", help="Delete them.")] = False,
+) -> None:
+    """List the cells in this folder's store that no study uses."""
+    from cext3.study.unused import remove_files, unused_files
+
+    files = unused_files(Path())
+    size = sum(path.stat().st_size for path in files) / 1e6
+    print(*files, sep="\n", end="\n" if files else "")
+    if remove:
+        remove_files(files)
+    outcome = "Removed" if remove else "No study uses"
+    print(f"{outcome} {len(files)} files, {size:.1f} MB.")
+
+
+def schema() -> None:
+    """Print the JSON schema of study files, for an editor's completion."""
+    from cext3.study.json_schema import json_schema
+
+    print(json.dumps(json_schema(), indent=2))

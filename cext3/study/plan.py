@@ -1,0 +1,182 @@
+"""From a study to its manifest and the recipes of its cells. Every mistake surfaces here."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cext3.control.interface import Interface
+from cext3.control.method import Method
+from cext3.errors import InputError
+from cext3.loading import unknown
+from cext3.study.fingerprint import code_digests
+from cext3.study.manifest import MAIN, Entry, Experiment, Grid, Manifest
+from cext3.study.recipes import Environment, ExperimentRecipe, GameRecipe, Recipe, TransferRecipe
+from cext3.study.schema import Block, Side, Study, Sweep, read_study
+from cext3.study.variants import Variant, Variants
+
+RESERVED = (MAIN, "table5", "mechanisms", "equity", "transfer", "claims", "report", "promotion")
+Pair = tuple[Variant[Method], Variant[Environment]]
+
+
+class Plan:
+    """`folder` is the study file's, where its data files and modules are looked for."""
+
+    def __init__(self, study: Study, folder: Path) -> None:
+        self.study, self.folder = study, folder
+        self.recipes: dict[str, Recipe] = {}
+        self._digests = cache(code_digests)
+        self._variants = variants = Variants(study, folder)
+        if twice := study.methods.keys() & study.mechanisms.keys():
+            raise InputError(f"{min(twice)!r} is in both methods and mechanisms")
+        methods = variants.methods(study.methods, "methods", inherit=False)
+        methods += variants.methods(study.mechanisms, "mechanisms", inherit=False)
+        environments = variants.environments(study.environments, "environments", inherit=False)
+        labels = [method.label for method in methods]
+        if study.reference and study.reference not in labels:
+            raise InputError(f"reference: {unknown('method', study.reference, labels)}")
+
+        pairs = [(method, place) for method in methods for place in environments]
+        reference = study.reference or ("uir" if "uir" in labels else None)
+        grids = {MAIN: self._grid("main", Side(), reference, pairs)} if pairs else {}
+        for name, comparison in study.comparisons.items():
+            if name.lower() in RESERVED or name.startswith(("sweep_", "figure")):
+                raise InputError(f"comparisons: the name {name!r} is taken by another output")
+            grids[name] = self._side(
+                "comparison", comparison, comparison.blocks, f"comparisons.{name}"
+            )
+        for name, sweep in study.sweep.items():
+            if not (sweep.method_grid or sweep.environment_grid):
+                raise InputError(f"sweep.{name}: give a method_grid or an environment_grid")
+            grids[f"sweep_{name}"] = self._side("sweep", sweep, [sweep], f"sweep.{name}")
+        if study.evaluate_on:
+            grids["transfer"] = self._transfer(pairs)
+        experiments = {}
+        for label, values in study.promotion.items():
+            recipe = ExperimentRecipe.of({"base": label} | values, f"promotion.{label}", folder)
+            experiments[label] = Experiment(base=recipe.base, key=self._add(recipe))
+        if not self.recipes:
+            raise InputError("the study has nothing to run: name some methods and environments")
+        self.manifest = Manifest(
+            name=study.name,
+            demo=study.demo,
+            table5_methods=list(study.methods),
+            grids=grids,
+            experiments=experiments,
+            configs={key: recipe.config() for key, recipe in self.recipes.items()},
+        )
+
+    def _add(self, recipe: Recipe) -> str:
+        key = recipe.key(self._digests)
+        self.recipes[key] = recipe
+        return key
+
+    def _entry(self, pair: Pair, test_episodes: int, source: str | None = None) -> Entry:
+        method, environment = pair
+        episodes = test_episodes, self.study.validation_episodes
+        parts = (method.base, method.settings, environment.settings, *episodes)
+        return Entry(
+            method=method.label,
+            environment=environment.label,
+            key=self._add(TransferRecipe(*parts, source) if source else GameRecipe(*parts)),
+            base=method.base,
+            environment_base=environment.base,
+            observes=method.settings.observes,
+            changes=method.settings.changes,
+            lever=method.settings.lever,
+            trained=method.settings.is_trained(),
+            own_reference=method.reference,
+            method_family=method.family,
+            environment_family=environment.family,
+            method_point=dict(method.point),
+            environment_point=dict(environment.point),
+        )
+
+    def _grid(self, kind: Any, side: Side, reference: str | None, pairs: Iterable[Pair]) -> Grid:
+        episodes = side.test_episodes or self.study.test_episodes
+        entries: dict[tuple[str, str], Entry] = {}
+        meanings: dict[tuple[int, str], object] = {}
+        for pair in pairs:
+            for role, variant in enumerate[Variant](pair):
+                if meanings.setdefault((role, variant.label), variant.settings) != variant.settings:
+                    raise InputError(f"{variant.label!r} has two meanings in one table; rename one")
+            entries[pair[0].label, pair[1].label] = self._entry(pair, episodes)
+        labels = [method for method, _ in entries]
+        for entry in entries.values():
+            if entry.own_reference and entry.own_reference not in labels:
+                error = unknown("method", entry.own_reference, labels)
+                raise InputError(f"{entry.method}.reference: {error}")
+        return Grid(
+            kind=kind,
+            seeds=side.seeds or self.study.seeds,
+            test_episodes=episodes,
+            reference=reference,
+            entries=list(entries.values()),
+        )
+
+    def _side(self, kind: str, side: Side, blocks: Iterable[Block], where: str) -> Grid:
+        reference = side.reference or self.study.reference or "uir"
+        method_grid, environment_grid = (
+            (side.method_grid, side.environment_grid) if isinstance(side, Sweep) else ({}, {})
+        )
+        given = next((b.methods[reference] for b in blocks if reference in b.methods), {})
+        baseline = self._variants.methods({reference: given}, f"{where}.reference", inherit=True)
+        pairs = []
+        for block in blocks:
+            methods = self._variants.methods(block.methods, where, method_grid, inherit=True)
+            named = block.environments or {label: {} for label in self.study.environments}
+            places = self._variants.environments(named, where, environment_grid, inherit=True)
+            pairs += [(method, place) for place in places for method in baseline + methods]
+        return self._grid(kind, side, reference, pairs)
+
+    def _transfer(self, pairs: list[Pair]) -> Grid:
+        study, reference = self.study, self.study.reference or "uir"
+        targets = self._variants.environments(study.evaluate_on, "evaluate_on", inherit=True)
+        (baseline,) = self._variants.methods({reference: {}}, "reference", inherit=True)
+        grid = self._grid("transfer", Side(), reference, [(baseline, place) for place in targets])
+        trained = [pair for pair in pairs if pair[0].settings.is_trained()]
+        if not trained:
+            raise InputError("evaluate_on: the study has no trained method")
+        for method, home in trained:
+            own = self._entry((method, home), study.test_episodes)
+            for target in targets:
+                _check_fit(method, home, target)
+                entry = (
+                    self._entry((method, target), study.test_episodes, own.key)
+                    if target.settings != home.settings
+                    else own
+                )
+                labels = {
+                    "method": f"{method.label} trained in {home.label}",
+                    "environment": target.label,
+                }
+                grid.entries.append(entry.model_copy(update=labels | {"own_reference": None}))
+        return grid
+
+
+def _check_fit(
+    method: Variant[Method], home: Variant[Environment], target: Variant[Environment]
+) -> None:
+    """Refuse a transfer between games of different shapes. A file's shape is known only later."""
+    if home.settings.data or target.settings.data:
+        return
+    sees_positions = (
+        isinstance(method.settings, Interface) and method.settings.observation.centroids
+    )
+    for setting in ("n_groups", "dim") if sees_positions else ("n_groups",):
+        here, there = (getattr(place.settings.game, setting) for place in (home, target))
+        if here != there:
+            raise InputError(
+                f"evaluate_on.{target.label}: {method.label} is trained in {home.label} with "
+                f"{setting} {here}, so it cannot act with {there}"
+            )
+
+
+def single_recipe(path: Path | None, method: str, environment: str) -> GameRecipe:
+    """Return the recipe of one pair of a study, resolving nothing else in it."""
+    study = read_study(path) if path else Study()
+    variants = Variants(study, path.parent if path else Path())
+    (chosen,) = variants.methods({method: {}}, "methods", inherit=True)
+    (place,) = variants.environments({environment: {}}, "environments", inherit=True)
+    episodes = study.test_episodes, study.validation_episodes
+    return GameRecipe(chosen.base, chosen.settings, place.settings, *episodes)

@@ -1,0 +1,189 @@
+"""A recipe is all that determines a cell except its seed. Its fingerprint names the cell."""
+
+import hashlib
+import json
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from cext3.control.method import Fit, Method
+from cext3.control.methods import METHODS
+from cext3.control.scenario import Scenario
+from cext3.data.users_file import UsersFile
+from cext3.game.config import GameConfig
+from cext3.loading import load_class
+from cext3.promotion.experiments import EXPERIMENTS
+from cext3.record import Record
+from cext3.settings import Settings
+from cext3.study.fingerprint import code_digests
+from cext3.study.validation import validated
+
+Config = dict[str, Any]
+PROMOTION_BASES = EXPERIMENTS | {"campaign": "cext3.data.campaign:Campaign"}
+STORE = Path("results/cells")
+
+
+def cell_path(key: str, seed: int) -> str:
+    return f"{STORE.as_posix()}/{key}/seed{seed}.nc"
+
+
+def _dump(settings: BaseModel, by_content: bool) -> Config:
+    return settings.model_dump(mode="json", context={"by_content": by_content})
+
+
+def _split_base(values: Mapping[str, Any]) -> tuple[str, Config]:
+    return str(values["base"]), {key: value for key, value in values.items() if key != "base"}
+
+
+def resolve_method(values: Mapping[str, Any], where: str, folder: Path) -> tuple[str, Method]:
+    """Return the base and the checked settings. A user's module may lie in `folder`."""
+    base, settings = _split_base(values)
+    if ":" in base:
+        sys.path += [
+            str(place) for place in (folder.resolve(), Path.cwd()) if str(place) not in sys.path
+        ]
+    return base, validated(load_class("method", base, METHODS, Method), settings, where, folder)
+
+
+@dataclass(frozen=True)
+class Environment:
+    """A game, on the paper's synthetic users or on those of a file."""
+
+    game: GameConfig
+    data: UsersFile | None = None
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], where: str, folder: Path) -> Self:
+        settings = dict(values)
+        data = settings.pop("data", None)
+        game = validated(GameConfig, settings, where)
+        if data is None:
+            return cls(game)
+        options = data if isinstance(data, Mapping) else {"path": data}
+        return cls(game, validated(UsersFile, options, f"{where}.data", folder))
+
+    def config(self, by_content: bool) -> Config:
+        data = {"data": _dump(self.data, by_content)} if self.data else {}
+        return _dump(self.game, by_content) | data
+
+    def modules(self) -> list[str]:
+        return [type(self.data).__module__] if self.data else []
+
+    def scenario(self) -> Scenario:
+        return self.data.scenario(self.game) if self.data else Scenario(self.game)
+
+
+@dataclass(frozen=True)
+class Recipe(ABC):
+    base: str
+
+    @abstractmethod
+    def config(self, by_content: bool = True) -> Config:
+        """Return every setting. Data files are given by their content's hash, or by path."""
+
+    @abstractmethod
+    def modules(self) -> list[str]:
+        """Return the modules from which all the code that the cell runs is imported."""
+
+    @abstractmethod
+    def run(self, seed: int) -> tuple[Record, dict[str, str]]:
+        """Return the cell's variables, and any attributes beyond those that all cells have."""
+
+    def folder(self) -> str:
+        return self.base.replace(":", ".")
+
+    def key(self, digests: Callable[[tuple[str, ...]], dict[str, str]] = code_digests) -> str:
+        """Return `<base>/<fingerprint>`, the cell's folder in the store."""
+        text = json.dumps([self.config(), digests(tuple(self.modules()))], sort_keys=True)
+        return f"{self.folder()}/{hashlib.sha256(text.encode()).hexdigest()[:20]}"
+
+
+@dataclass(frozen=True)
+class GameRecipe(Recipe):
+    method: Method
+    environment: Environment
+    test_episodes: int
+    validation_episodes: int
+
+    def config(self, by_content: bool = True) -> Config:
+        return {
+            "method": {"base": self.base} | _dump(self.method, by_content),
+            "environment": self.environment.config(by_content),
+            "test_episodes": self.test_episodes,
+            "validation_episodes": self.validation_episodes,
+        }
+
+    def modules(self) -> list[str]:
+        return ["cext3.study.game_cell", type(self.method).__module__, *self.environment.modules()]
+
+    def fit(self, scenario: Scenario, seed: int) -> Fit:
+        from cext3.study.game_cell import train
+
+        return train(self.method, scenario, seed, self.validation_episodes)
+
+    def run(self, seed: int) -> tuple[Record, dict[str, str]]:
+        from cext3.study.game_cell import PERSONAL, evaluate
+
+        scenario, data = self.environment.scenario(), self.environment.data
+        episodes = self.test_episodes, self.validation_episodes
+        record = evaluate(self.method, scenario, self.fit(scenario, seed), seed, *episodes)
+        if data and not data.keep_positions:
+            record = {name: value for name, value in record.items() if name not in PERSONAL}
+        return record, {"game": scenario.config.model_dump_json()}
+
+
+@dataclass(frozen=True)
+class TransferRecipe(GameRecipe):
+    """A policy taken from the cell in which it was trained, and tested in another environment."""
+
+    source: str
+    """That cell's key."""
+
+    def folder(self) -> str:
+        return "transfer"
+
+    def config(self, by_content: bool = True) -> Config:
+        return super().config(by_content) | {"source": self.source}
+
+    def fit(self, scenario: Scenario, seed: int) -> Fit:
+        from cext3.study.stored import open_cell, parameters_of
+
+        return Fit(parameters_of(open_cell(cell_path(self.source, seed))))
+
+
+@dataclass(frozen=True)
+class ExperimentRecipe(Recipe):
+    experiment: Any
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], where: str, folder: Path) -> Self:
+        base, settings = _split_base(values)
+        model = load_class("promotion experiment", base, PROMOTION_BASES, Settings)
+        return cls(base, validated(model, settings, where, folder))
+
+    def config(self, by_content: bool = True) -> Config:
+        return {"experiment": {"base": self.base} | _dump(self.experiment, by_content)}
+
+    def modules(self) -> list[str]:
+        return [type(self.experiment).__module__]
+
+    def run(self, seed: int) -> tuple[Record, dict[str, str]]:
+        return self.experiment.run(seed), {}
+
+
+def from_config(config: Config, folder: Path) -> Recipe:
+    """Rebuild a recipe from `config(by_content=False)`, whose paths need no `folder`."""
+    if "experiment" in config:
+        return ExperimentRecipe.of(config["experiment"], "experiment", Path())
+    parts = (
+        *resolve_method(config["method"], "method", folder),
+        Environment.of(config["environment"], "environment", Path()),
+        config["test_episodes"],
+        config["validation_episodes"],
+    )
+    return TransferRecipe(*parts, config["source"]) if "source" in config else GameRecipe(*parts)

@@ -1,0 +1,36 @@
+"""Reading cells. A cell holds numbers and text alone, so reading one never runs code."""
+
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from cext3.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+def open_cell(path: str | Path) -> xr.Dataset:
+    """Return a whole cell in memory, with every checksum verified."""
+    if not Path(path).is_file():
+        raise InputError(f"there is no cell at {path}")
+    try:
+        cell = xr.load_dataset(path, engine="netcdf4")
+        version = cell.attrs["format_version"]
+    except (OSError, RuntimeError, ValueError, KeyError, AttributeError) as error:
+        raise InputError(
+            f"the cell {path} is damaged ({error}). Delete it and run the study again."
+        ) from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path} has format {version}, from a newer cext3; upgrade to read it")
+    return cell
+
+
+def parameters_of(cell: xr.Dataset) -> dict[str, np.ndarray]:
+    """Return the chosen policy's parameters."""
+    names = (str(name) for name in cell.data_vars)
+    return {
+        name.removeprefix("policy_"): cell[name].values
+        for name in names
+        if name.startswith("policy_")
+    }

@@ -1,10 +1,10 @@
 """The bidder: ask it for a bid, tell it the outcome, save it and resume it."""
 
 import threading
-from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from cext3.errors import InputError
@@ -50,13 +50,13 @@ class Bidder:
         training: ArrayLike | None = None,
         auction: Auction | None = None,
     ) -> None:
-        if not isinstance(auctions, Integral) or auctions < 1:
+        if not isinstance(auctions, int | np.integer) or auctions < 1:
             raise InputError(f"auctions is {auctions!r}; it must be a whole number, 1 or more")
         self.budget = checked_amount(budget, "budget")
         self.auctions = int(auctions)
         self.strategy = resolve_strategy(strategy)
         self.auction = auction or Auction()
-        self._valuation = None
+        self._valuation: Valuation | None = None
         if model is not None:
             known = self._known_information(model, training)
             self._valuation = Valuation(self.strategy, model, validation, known)
@@ -132,13 +132,13 @@ class Bidder:
     def _place(self, value: float, pctr: float, features: Floats | None) -> Bid:
         quality = self.auction.quality(pctr)
         typical_score = quality * self.budget / self.auctions / _GUESSED_WIN_RATE
-        if self._market.curve is None and typical_score > 0:
+        if typical_score > 0:
             self._market.anchor(typical_score)
         wanted = 0.0
         self._pacer.before_bid(value, quality if typical_score > 0 else 0.0)
         worth = value / self.shadow_price
         if typical_score > 0 and worth > 0:
-            wanted = min(self._market.bid(worth, quality), self.strategy.max_bid or float("inf"))
+            wanted = min(self._market.bid(worth, quality), self.strategy.max_bid or np.inf)
         bid = Bid(self._next_id, self._ledger.reserve(wanted), value, pctr)
         self._open[bid.id] = bid, features
         self._next_id += 1

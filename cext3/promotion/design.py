@@ -57,7 +57,8 @@ class IOptimal(AOptimal):
             raise InputError("the validation set is empty, so no variance can be reduced")
         super().__init__(information)
         # R'R equals V'V, and R has at most d rows however large the validation set is.
-        self._root = np.linalg.qr(finite_array(validation, "validation vectors", 2), mode="r")
+        vectors = finite_array(validation, "validation vectors", 2)
+        self._root = np.asarray(np.linalg.qr(vectors, mode="r"))
 
     def _weighted_square(self, shifts: Floats) -> Floats:
         projected = shifts @ self._root.T

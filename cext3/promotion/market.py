@@ -14,8 +14,9 @@ _MEMORY = 4096  # outcomes that the curve is fitted to
 _LONGEST_WAIT = 64  # outcomes between fits
 _RECENT = 128  # outcomes that are tested for a shift in the market
 _SHIFT_SIGMAS = 4.5
+_REANCHOR = math.log(1000)
 # Win chances at which the curve is tabulated. Bidding for more than the last only burns money.
-_LADDER = expit(np.linspace(-14, 9, 277))
+_LADDER = expit(np.linspace(-14, 9, 116))
 
 
 class Market:
@@ -35,9 +36,16 @@ class Market:
         self._unfitted: list[tuple[float, float, float]] = []
 
     def anchor(self, score: float) -> None:
-        """Before any outcome, guess that rivals score about this much."""
-        self._prior_log_knee = math.log(score)
-        self._adopt(WinCurve(self._prior_log_knee))
+        """Guess that rivals score about this much, unless there is a better guess already.
+
+        The first impression's pCTR may be freakishly small, so until the first win a far higher
+        guess replaces the one before.
+        """
+        log_score = math.log(score)
+        far_higher = log_score > self._prior_log_knee + _REANCHOR
+        if self.curve is None or (far_higher and not self._outcomes[1].any()):
+            self._prior_log_knee = log_score
+            self._adopt(WinCurve(log_score))
 
     def bid(self, worth: float, quality: float) -> float:
         if not self.shade:

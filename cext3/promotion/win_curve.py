@@ -8,14 +8,14 @@ from scipy.optimize import isotonic_regression
 
 from cext3.promotion.arrays import Floats
 
-_PRIOR_PRECISION = 1 / np.array([4.0, 1.0, 1.0]) ** 2  # all but flat in the scale of prices
+_PRIOR_PRECISION = 1 / np.array([4.0, 1.5, 1.5]) ** 2  # all but flat in the scale of prices
 _PRIOR_LOG_SHAPE = np.log([3.0, 2.0])
 _LOG_SHAPE_RANGE = (np.log(0.2), np.log(500.0))
 _SURPRISE = 1e-6  # the least chance of any outcome, so that one outlier cannot steer the fit
 _SCORING_STEPS = 3
 _HALVINGS = 6
-_MISFIT_SIGMAS = 2.0
-_CURVE_WEIGHT = 2.0  # in bids per rung
+_MISFIT_SIGMAS = 0.25  # low: missing a step costs more value than chasing noise does
+_CURVE_WEIGHT = 1.0  # in bids per rung
 
 
 class WinCurve(NamedTuple):

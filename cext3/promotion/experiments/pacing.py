@@ -16,8 +16,8 @@ class PacingExperiment(Experiment):
 
     auctions: PositiveInt = 5000
     """Auctions in a campaign, when markets are compared."""
-    budget_per_auction: PositiveFloat = 0.2
-    """Rivals bid about 0.5."""
+    budget_rates: tuple[PositiveFloat, ...] = Field((0.03, 0.2), min_length=1)
+    """Budgets per auction, where rivals bid about 0.5. Regret is measured at the largest."""
     value_spread: float = Field(0.7, ge=0, le=3)
     """The standard deviation of log values."""
     horizons: tuple[PositiveInt, ...] = Field((500, 2000, 8000, 32000), min_length=1)
@@ -34,6 +34,7 @@ class PacingExperiment(Experiment):
             self._repeat(seed, self._trial)
             | axis("market", RIVALS, "law of the best rival bid")
             | axis("payment", (auction.payment for auction in AUCTIONS), "payment rule")
+            | axis("budget_rate", sorted(set(self.budget_rates)), "budget per auction")
             | axis("horizon", sorted(set(self.horizons)), "auctions")
             | axis("pacer", ("adaptive", "printed"), "pacing rule")
         )
@@ -42,11 +43,13 @@ class PacingExperiment(Experiment):
         import cext3.promotion.experiments.markets as markets
         from cext3.promotion.bidder import Bidder
 
-        def campaign(market: str, auction: Auction, length: int, *pacers: Strategy) -> np.ndarray:
+        def campaign(
+            market: str, auction: Auction, length: int, rate: float, *pacers: Strategy
+        ) -> np.ndarray:
             """(pacers, 3): value won, the benchmark's value, and the share of the budget spent."""
             values = rng.lognormal(0, self.value_spread, length)
             rivals = markets.draw_rivals(rng, market, length)
-            budget = self.budget_per_auction * length
+            budget = rate * length
             best = markets.best_fixed_value(market, auction, values, rivals, budget)
             bidders = (
                 Bidder(budget=budget, auctions=length, strategy=each, auction=auction)
@@ -59,19 +62,23 @@ class PacingExperiment(Experiment):
         printed = Strategy(
             pacer="printed", eta=self.eta, initial_shadow_price=self.initial_shadow_price
         )
+        rates = sorted(set(self.budget_rates))
         steady = np.array(
             [
-                [campaign(market, auction, self.auctions, adaptive)[0] for auction in AUCTIONS]
+                [
+                    [campaign(market, auction, self.auctions, rate, adaptive)[0] for rate in rates]
+                    for auction in AUCTIONS
+                ]
                 for market in markets.RIVALS
             ]
         )
         growing = np.array(
             [
-                campaign("uniform", AUCTIONS[0], length, adaptive, printed)
+                campaign("uniform", AUCTIONS[0], length, rates[-1], adaptive, printed)
                 for length in sorted(set(self.horizons))
             ]
         )
-        dims = ("market", "payment")
+        dims = ("market", "payment", "budget_rate")
         regret = growing[..., 1] - growing[..., 0]
         return {
             "value": Variable(dims, steady[..., 0], "value won by the adaptive pacer"),

@@ -24,6 +24,8 @@ class Measurement(NamedTuple):
     """CPU time over wall time, during the epochs."""
     nanoseconds_per_pair: float
     """Wall time of the fastest epoch, which holds six evaluations of each pair."""
+    cpu_nanoseconds_per_pair: float
+    """Mean over the epochs. Other work on the machine disturbs it less."""
     digest: str
     """Of the users' utilities and the creators' last positions."""
 
@@ -55,11 +57,13 @@ def _play(path: Path, method_name: str, threads: int, epochs: int) -> Measuremen
     cpu, clock = time.process_time(), [time.perf_counter()]
     for _, epoch in episode:  # noqa: B007
         clock.append(time.perf_counter())
+    cpu, pairs = time.process_time() - cpu, config.n_users * CREATORS
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return Measurement(
         peak if sys.platform == "darwin" else 1024 * peak,
-        (time.process_time() - cpu) / (clock[-1] - clock[0]),
-        1e9 * np.diff(clock).min() / (config.n_users * CREATORS),
+        cpu / (clock[-1] - clock[0]),
+        1e9 * np.diff(clock).min() / pairs,
+        1e9 * cpu / (epochs * pairs),
         hashlib.sha256(epoch.user_utility.tobytes() + simulator.creators.tobytes()).hexdigest(),
     )
 
@@ -71,8 +75,8 @@ def measure(path: Path, method: str, threads: int, epochs: int = 3) -> Measureme
 
 def main() -> None:
     print(f"{CREATORS:,} creators in {DIMENSIONS} dimensions.\n")
-    print("| Users | Method | Threads | Cores busy | Peak memory, MB | ns per pair | Result |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Users | Method | Threads | Cores busy | Peak MB | ns/pair | CPU ns/pair | Result |")
+    print("|---|---|---|---|---|---|---|---|")
     runs = {
         USERS // 10: [("uir", 2)],
         USERS: [("uir", 1), ("uir", 2), ("marginal", 2), ("smt", 2)],
@@ -87,7 +91,7 @@ def main() -> None:
                 print(
                     f"| {users:,} | {method} | {threads} | {found.cores_busy:.2f} "
                     f"| {found.peak_bytes / 1e6:,.0f} | {found.nanoseconds_per_pair:.2f} "
-                    f"| `{found.digest[:8]}` |",
+                    f"| {found.cpu_nanoseconds_per_pair:.2f} | `{found.digest[:8]}` |",
                     flush=True,
                 )
     print("\nRows with the same result are equal bit for bit.")

@@ -72,8 +72,8 @@ def _answer(
 
     start = "file" if comparison.creators else config.creator_init
     sampling = wording.sampling(reading["sampled_users"], reading["users"])
-    advice = wording.recommendation(verdict, ranking, segments)
-    levers = ", ".join(comparison.levers)
+    advice = wording.recommendation(verdict, ranking, segments, weights)
+    levers = ",".join(comparison.levers)
     return Answer(
         sections=[
             section(
@@ -83,7 +83,7 @@ def _answer(
             section("Assumptions that no file supplies", wording.assumptions(config, start)),
             *map(table_section, tables.values()),
             section(
-                f"Recommendation: {verdict.recommended} (--levers {levers.replace(' ', '')})",
+                f"Recommendation: {verdict.recommended} (--levers {levers})",
                 advice,
             ),
         ],

@@ -59,7 +59,9 @@ def assumptions(config: GameConfig, start: str) -> list[str]:
     ]
 
 
-def recommendation(verdict: Verdict, ranking: Table, segments: Table) -> list[str]:
+def recommendation(
+    verdict: Verdict, ranking: Table, segments: Table, weights: Table | None
+) -> list[str]:
     gain = verdict.gain.text(unit="%")
     if verdict.recommended == BASELINE:
         return [
@@ -76,6 +78,11 @@ def recommendation(verdict: Verdict, ranking: Table, segments: Table) -> list[st
         sentences.append(
             "Its pay is reckoned from your own relevance scores, and under the marginal rules it "
             "can be negative."
+        )
+    if weights:
+        sentences.append(
+            f"weights.csv has the {weights.data.columns[1].replace('_', ' ')} that it settles on "
+            "for each segment; the gain is that of the rule, which adjusts it every epoch."
         )
     if verdict.tied_with:
         sentences.append(f"It is not clearly ahead of {', '.join(verdict.tied_with)}.")

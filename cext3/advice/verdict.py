@@ -13,7 +13,7 @@ class Check(NamedTuple):
 
     condition: str
     leader: str
-    """The highest mean there, among the allowed methods and no intervention."""
+    """The best choice there; after a flip, the best that clearly beats the recommendation."""
     gain: Interval
     """Of the featured method."""
     status: Literal["holds", "unclear", "flips"]
@@ -21,7 +21,7 @@ class Check(NamedTuple):
 
 class Verdict(NamedTuple):
     featured: str
-    """The allowed method with the highest mean, as assumed."""
+    """The best allowed method, among those that clearly beat no intervention if any does."""
     recommended: str
     """The featured method if it clearly beats no intervention, which is otherwise the advice."""
     gain: Interval
@@ -56,23 +56,27 @@ def segment_gains(results: xr.Dataset, method: str) -> list[Interval]:
 
 def judge(results: xr.Dataset) -> Verdict:
     allowed = allowed_methods(results)
-
-    def leader(scores: xr.DataArray) -> str:
-        return max(allowed, key=lambda name: float(scores.sel({"method": name}).mean()))
-
     assumed, *reruns = results["score"]
-    featured = leader(assumed)
-    recommended = featured if gain(assumed, featured).low > 0 else BASELINE
+    clear = _clearly_above(assumed, allowed, BASELINE)
+    featured = _best(assumed, clear or allowed)
+    recommended = featured if clear else BASELINE
+    tied = [name for name in allowed if not _clearly_above(assumed, [featured], name)]
+    tied.remove(featured)
+
     checks = []
     for condition, scores in zip(labels(results, "condition")[1:], reruns, strict=True):
-        beaten = any(gain(scores, name, recommended).low > 0 for name in (BASELINE, *allowed))
-        still_gains = recommended == BASELINE or gain(scores, recommended).low > 0
-        status: Literal["holds", "unclear", "flips"] = (
-            "flips" if beaten else "holds" if still_gains else "unclear"
-        )
-        best = leader(scores) if gain(scores, leader(scores)).mean > 0 else BASELINE
-        checks.append(Check(condition, best, gain(scores, featured), status))
-    tied = [
-        name for name in allowed if name != featured and not gain(assumed, featured, name).low > 0
-    ]
+        leader, gained = _best(scores, [BASELINE, *allowed]), gain(scores, featured)
+        if better := _clearly_above(scores, [BASELINE, *allowed], recommended):
+            checks.append(Check(condition, _best(scores, better), gained, "flips"))
+        else:
+            doubtful = bool(clear) and not gained.low > 0
+            checks.append(Check(condition, leader, gained, "unclear" if doubtful else "holds"))
     return Verdict(featured, recommended, gain(assumed, featured), tied, checks)
+
+
+def _best(scores: xr.DataArray, methods: list[str]) -> str:
+    return max(methods, key=lambda name: float(scores.sel({"method": name}).mean()))
+
+
+def _clearly_above(scores: xr.DataArray, methods: list[str], rival: str) -> list[str]:
+    return [name for name in methods if gain(scores, name, rival).low > 0]

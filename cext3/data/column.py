@@ -22,6 +22,7 @@ _NUMBER_AS_TYPED = re.compile(
 _DATE = re.compile(r"\d{1,4}([-/.])(\d{1,2}|[A-Za-z]{3})\1\d{1,4}([T\s].*)?")
 _TRUTH = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 _CELLS_JUDGED = 500
+_LARGEST = 1e100  # Sums of squares stay finite.
 
 
 def is_gap(cell: str) -> bool:
@@ -130,7 +131,7 @@ class Column:
             values = pc.cast(self.cells, pa.float64(), safe=False).to_numpy()
         else:
             values = self._parse_numbers()
-        self.refuse(np.isinf(values), "is not a finite number")
+        self.refuse(np.abs(values) > _LARGEST, f"is not a finite number within {_LARGEST:g}")
         if not gaps:
             self.refuse(np.isnan(values), "stands where a number is needed")
         return values
@@ -181,6 +182,7 @@ class Column:
         known = {"0": 0, "1": 1} | _TRUTH | (spellings or {})
         codes, names = self.labels(gaps=True)
         keys = [unicodedata.normalize("NFKC", name).casefold() for name in names]
+        keys = [f"{float(key):.17g}" if re.match(_NUMBER, key) else key for key in keys]
         values = np.array([*(known.get(key, -1) for key in keys), -1])[codes]
         self.refuse(
             values < 0, f"is none of {', '.join(['0', '1', 'true', 'false', *(spellings or ())])}"

@@ -52,7 +52,7 @@ def find_layout(head: str, options: ReadingOptions) -> Layout:
         has_header = options.header
     return Layout(
         separator=separator,
-        decimal=options.decimal or _find_decimal(rows[start:]),
+        decimal=options.decimal or _find_decimal(rows[start:], separator),
         width=width,
         title_rows=skipped + start,
         names=rows[start] if has_header and rows else None,
@@ -128,8 +128,9 @@ def _is_header(row: Row, below: list[Row], numeric: list[bool]) -> bool:
         )
     over_numbers = [cell for cell, number in zip(row, numeric, strict=False) if number]
     numbers = [cell for cell in over_numbers if resembles_number(cell)]
-    if not numbers:
-        return not all(map(is_gap, over_numbers))
+    names = [cell for cell in over_numbers if not (is_gap(cell) or resembles_number(cell))]
+    if len(names) > len(numbers) or not numbers:
+        return bool(names)
     # pandas names the columns of a matrix 0, 1, 2, ...
     counts = any(numbers == [str(i + first) for i in range(len(numbers))] for first in (0, 1))
     fractions = any(re.search(r"\d[.,]\d*[1-9]", other[row.index(numbers[0])]) for other in below)
@@ -146,10 +147,19 @@ def _names_more(row: Row, above: Row, numeric: list[bool]) -> bool:
     )
 
 
-def _find_decimal(rows: list[Row]) -> str:
-    """Choose the comma only on evidence: `1,234` alone could be a thousand."""
+def _find_decimal(rows: list[Row], separator: str) -> str:
+    """Return the decimal mark that the numbers prove.
+
+    `1,234` could be a thousand, and among semicolons so could `1.234`. If that is all there is, the
+    other mark is returned, so that such a cell is refused until `--decimal` settles it.
+    """
     cells = [cell.lstrip("+-−") for row in rows for cell in row]
     commas = [cell for cell in cells if re.fullmatch(r"\d+,\d+([eE][-+]?\d+)?", cell)]
     points = [cell for cell in cells if re.fullmatch(r"\d*\.\d+([eE][-+]?\d+)?", cell)]
-    certain = any(not re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) for cell in commas)
-    return "," if certain and len(commas) >= len(points) else "."
+
+    def proven(numbers: list[str]) -> bool:
+        return any(not re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", number) for number in numbers)
+
+    if proven(commas) and (len(commas) >= len(points) or not proven(points)):
+        return ","
+    return "," if points and not proven(points) and separator == ";" else "."

@@ -43,14 +43,11 @@ def load_user_base(path: Path, creators_path: Path | None, options: UserOptions)
     table = read_user_table(path, creators_path, options)
     users, creators = table.positions, table.creators
     mass = None if table.mass is None else table.mass / table.mass.max()
-    if not np.ptp(users, axis=0).any():
+    if np.ptp(users, axis=0).max() < 1e-100:
         raise InputError(f"{path.name} needs at least two users whose positions differ.")
-    with np.errstate(over="ignore", invalid="ignore"):
-        centre = np.average(users, axis=0, weights=mass)
-        users -= centre
-        spread = math.sqrt(np.average(np.einsum("ij,ij->i", users, users), weights=mass))
-    if not 0 < spread < math.inf:
-        raise InputError(f"{path.name} has coordinates too large or too small to square.")
+    centre = np.average(users, axis=0, weights=mass)
+    users -= centre
+    spread = math.sqrt(np.average(np.einsum("ij,ij->i", users, users), weights=mass))
     scale = options.scale or spread * _PAPER.radius / paper_spread()
     if not 1e-3 < scale / spread < 1e3:
         raise InputError(

@@ -74,7 +74,8 @@ def read_user_table(path: Path, creators_path: Path | None, options: UserOptions
         segments = Labels(_per_user(column, codes, owners), names)
     if column := sheet.column("weight"):
         weights = column.amounts()
-        column.refuse(weights == 0, "gives a user no weight; delete the row instead")
+        negligible = weights <= 1e-12 * weights.max()
+        column.refuse(negligible, "gives a user no weight; delete the row instead")
         mass = _per_user(column, weights, owners)
 
     reading = {"kind": kind, **sheet.describe()}

@@ -65,7 +65,7 @@ def test_criteo_layout(tmp_path):
     ],
 )
 def test_rows_are_ordered_by_time(tmp_path, times, options):
-    frame = pd.DataFrame({"clicked": ["yes", "No", "FALSE"], "shown_at": times, "x": [0.5, 1, 2]})
+    frame = pd.DataFrame({"clicked": ["yes", "No", "0.0e+00"], "shown_at": times, "x": [0.5, 1, 2]})
     log = read(saved(tmp_path, frame), **options)
     assert log.order.tolist() == [2, 0, 1]
     assert log.clicked.tolist() == [True, False, False]

@@ -108,11 +108,12 @@ def test_flags_override_the_layout(tmp_path):
     assert_clean(read_users(path, separator="~", skip_rows=1, header=False, **columns))
 
 
-def test_a_comma_that_may_group_thousands_needs_the_flag(tmp_path):
-    path = saved(tmp_path, "x;y\n1,250;2,500\n3,125;1,750\n2,375;4,125\n")
+@pytest.mark.parametrize("mark", ",.")
+def test_a_mark_that_may_group_thousands_needs_the_flag(tmp_path, mark):
+    path = saved(tmp_path, "x;y\n1,250;2,500\n3,125;1,750\n2,375;4,125\n".replace(",", mark))
     with pytest.raises(InputError, match=r"row 2, column 'x'.*--decimal"):
         read_users(path)
-    assert read_users(path, decimal=",").positions[0].tolist() == [1.25, 2.5]
+    assert read_users(path, decimal=mark).positions[0].tolist() == [1.25, 2.5]
 
 
 REFUSED = {

@@ -1,0 +1,24 @@
+"""Run a command in this process, as the command line would."""
+
+import json
+
+import typer
+from typer.testing import CliRunner
+
+from cext3.commands.compare import compare
+from cext3.commands.lift import lift
+from cext3.commands.promote import promote
+
+APP = typer.Typer()
+for command in (compare, promote, lift):
+    APP.command()(command)
+
+
+def invoke(*words):
+    result = CliRunner().invoke(APP, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def answer(*words):
+    return json.loads(invoke(*words, "--json").stdout)

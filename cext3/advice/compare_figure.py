@@ -13,7 +13,7 @@ from cext3.report.style import PALETTE, colours, panels, plot_intervals
 from cext3.report.table import Table
 
 _GAIN = ["gain_pct", "gain_low", "gain_high"]
-_MOST_SEGMENTS, _LONGEST_NAME = 24, 24
+_MOST_SEGMENTS, _LONGEST_NAME = 24, 28
 _OUTCOME_COLOURS = {"gains": PALETTE[0], "loses": PALETTE[3], "unclear": "0.6"}
 
 
@@ -45,8 +45,9 @@ def _plot_segments(axes: Axes, data: pd.DataFrame, method: str) -> None:
     reach = np.nan_to_num([mean - low, high - mean]).clip(0)
     axes.barh(places, mean, 0.6, xerr=reach, color=list(data["outcome"].map(_OUTCOME_COLOURS)))
     axes.axvline(0, color="0.6", linewidth=0.8)
+    half = _LONGEST_NAME // 2
     names = [
-        name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+        name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
         for name in data["segment"]
     ]
     families = [_family_for(name) for name in names]

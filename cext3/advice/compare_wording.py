@@ -10,6 +10,7 @@ from cext3.data.sheet import listing
 from cext3.game.config import GameConfig
 from cext3.report.table import Table
 
+_MANY_DIMENSIONS = 64
 _STARTS = {
     "near_largest_cluster": "near the largest segment (--creator-init)",
     "user_mixture": "spread as users are (--creator-init)",
@@ -31,14 +32,12 @@ def how_users_were_read(reading: dict[str, Any]) -> list[str]:
 
 
 def plan(users: int, of: int, seconds: float) -> str:
-    minutes = seconds / 60
-    wait = (
-        f"{max(seconds, 1):.0f} seconds"
-        if seconds < 100
-        else f"{minutes:.0f} minutes"
-        if minutes < 100
-        else f"{minutes / 60:,.1f} hours"
-    )
+    if seconds < 100:
+        wait = f"{max(seconds, 2):.0f} seconds"
+    elif seconds < 6_000:
+        wait = f"{seconds / 60:.0f} minutes"
+    else:
+        wait = f"{seconds / 3_600:,.1f} hours"
     return f"{sampling(users, of)} Estimated time: {wait}."
 
 
@@ -49,7 +48,7 @@ def sampling(users: int, of: int) -> str:
 
 
 def assumptions(config: GameConfig, start: str) -> list[str]:
-    return [
+    sentences = [
         f"{config.n_creators:,} creators (--n-creators) start {_STARTS[start]}, and take small "
         "steps that raise their own pay. By default they are paid for engagement.",
         f"Users are matched by a softmax of relevance at temperature {config.temperature:g} "
@@ -57,6 +56,12 @@ def assumptions(config: GameConfig, start: str) -> list[str]:
         f"Welfare is mean relevance over the last {min(SCORED_EPOCHS, config.epochs)} of "
         f"{config.epochs:,} epochs (--epochs).",
     ]
+    if config.dim > _MANY_DIMENSIONS:
+        sentences.append(
+            f"Creators step in random directions, which is slow in {config.dim:,} dimensions, so "
+            "gains may not have emerged. Raise --epochs, or reduce the embedding first."
+        )
+    return sentences
 
 
 def recommendation(

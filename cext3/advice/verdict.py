@@ -7,6 +7,9 @@ import xarray as xr
 from cext3.advice.comparison import BASELINE
 from cext3.study.statistics import Interval, gain_interval
 
+_NEGLIGIBLE = 0.005
+"""A gain, in percent, that would print as zero and may be rounding error."""
+
 
 class Check(NamedTuple):
     """How the recommendation fares under one condition."""
@@ -69,7 +72,7 @@ def judge(results: xr.Dataset) -> Verdict:
         if better := _clearly_above(scores, [BASELINE, *allowed], recommended):
             checks.append(Check(condition, _best(scores, better), gained, "flips"))
         else:
-            doubtful = bool(clear) and not gained.low > 0
+            doubtful = bool(clear) and not gained.low > _NEGLIGIBLE
             checks.append(Check(condition, leader, gained, "unclear" if doubtful else "holds"))
     return Verdict(featured, recommended, gain(assumed, featured), tied, checks)
 
@@ -79,4 +82,4 @@ def _best(scores: xr.DataArray, methods: list[str]) -> str:
 
 
 def _clearly_above(scores: xr.DataArray, methods: list[str], rival: str) -> list[str]:
-    return [name for name in methods if gain(scores, name, rival).low > 0]
+    return [name for name in methods if gain(scores, name, rival).low > _NEGLIGIBLE]

@@ -69,8 +69,7 @@ class Sheet:
         column = self.column(role)
         if column is None:
             raise InputError(
-                f"{self.file} has no column that is clearly the {role}; name it with {flag}. "
-                f"{self.contents()}"
+                f"{self.file} has no clear {role!r} column; name it with {flag}. {self.contents()}"
             )
         return column
 

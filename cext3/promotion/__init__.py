@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from cext3.promotion.design import DOptimal as DOptimal
     from cext3.promotion.design import IOptimal as IOptimal
     from cext3.promotion.factored import Gradients as Gradients
+    from cext3.promotion.fisher import ExpectedFisher as ExpectedFisher
+    from cext3.promotion.fisher import assess_knowledge as assess_knowledge
     from cext3.promotion.gradients import AnalyticGradients as AnalyticGradients
     from cext3.promotion.gradients import ZerothOrderGradients as ZerothOrderGradients
     from cext3.promotion.information import Entropy as Entropy
-    from cext3.promotion.information import ExpectedFisher as ExpectedFisher
     from cext3.promotion.information import GradientCoverage as GradientCoverage
-    from cext3.promotion.information import fisher_information as fisher_information
     from cext3.promotion.lift import LiftAnalysis as LiftAnalysis
     from cext3.promotion.lift import LiftSettings as LiftSettings
     from cext3.promotion.lift import analyse_lift as analyse_lift
@@ -51,7 +51,8 @@ _EXPORTS = {
     "design": ["AOptimal", "DOptimal", "IOptimal"],
     "factored": ["Gradients"],
     "gradients": ["AnalyticGradients", "ZerothOrderGradients"],
-    "information": ["Entropy", "ExpectedFisher", "GradientCoverage", "fisher_information"],
+    "fisher": ["ExpectedFisher", "assess_knowledge"],
+    "information": ["Entropy", "GradientCoverage"],
     "lift": ["LiftAnalysis", "LiftSettings", "analyse_lift"],
     "mlp": ["fit_mlp"],
     "models": ["BlackBox", "Network"],

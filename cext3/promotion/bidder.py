@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from cext3.errors import InputError
 from cext3.promotion.arrays import Floats, checked_amount, checked_features, finite_array
 from cext3.promotion.auctions import Auction
-from cext3.promotion.information import fisher_information
 from cext3.promotion.ledger import Ledger
 from cext3.promotion.market import Market
 from cext3.promotion.models import BlackBox, ClickModel, Network
@@ -58,8 +57,7 @@ class Bidder:
         self.auction = auction or Auction()
         self._valuation: Valuation | None = None
         if model is not None:
-            known = self._known_information(model, training)
-            self._valuation = Valuation(self.strategy, model, validation, known)
+            self._valuation = Valuation.begin(self.strategy, model, validation, training)
         first_price = self.auction.payment == "first_price"
         self._market = Market(first_price, shade=first_price and self.strategy.rule == "optimal")
         self._pacer = self._build_pacer()
@@ -67,18 +65,6 @@ class Bidder:
         self._open: dict[int, tuple[Bid, Floats | None]] = {}
         self._next_id = 0
         self._lock = threading.RLock()
-
-    def _known_information(self, model: ClickModel, training: ArrayLike | None) -> Floats | None:
-        if not isinstance(model, ClickModel):
-            raise InputError(
-                f"the model is a {type(model).__name__}; wrap it with Network.logistic, "
-                "Network.from_torch or BlackBox"
-            )
-        wanted = self.strategy.buys_information and self.strategy.information == "expected_fisher"
-        if training is None or not wanted:
-            return None
-        features = checked_features(training, model.n_features, "training features")
-        return fisher_information(model, features)
 
     def _build_pacer(self) -> Pacer:
         chosen = self.strategy

@@ -4,19 +4,17 @@ from typing import Protocol
 
 import numpy as np
 
-from cext3.errors import InputError
 from cext3.promotion.arrays import Floats, Labelled
 from cext3.promotion.coverage import Coverage, GradientKernel
-from cext3.promotion.design import IOptimal
+from cext3.promotion.fisher import ExpectedFisher, Knowledge
 from cext3.promotion.gradients import AnalyticGradients, ZerothOrderGradients, entropy_bits
-from cext3.promotion.models import ClickModel, Network
+from cext3.promotion.models import ClickModel
 from cext3.promotion.strategies import Strategy
 from cext3.promotion.utilities import Additive, Gated, Utility
 
 _GATE_ENTROPY_QUANTILE = 0.75
 _GATE_VALUE_QUANTILE = 0.9
 _SAMPLE_ROWS = 512
-_TRAINING_BLOCK = 8192
 
 
 class Information(Protocol):
@@ -82,50 +80,13 @@ class GradientCoverage:
         return pctr, np.concatenate([unsure[:, None], rows], axis=1)
 
 
-def fisher_vectors(model: ClickModel, features: Floats) -> tuple[Floats, Floats]:
-    """Return the pCTRs and `sqrt(p (1 - p)) x`, where x is the input of the last layer.
-
-    Its outer product is the expectation of `g g'` over the label, so it needs none.
-    """
-    if not isinstance(model, Network):
-        raise InputError(
-            "expected Fisher needs the model's last layer, which a BlackBox hides; "
-            "use information='entropy', or 'coverage' with gradient='zeroth_order'"
-        )
-    pctr, inputs = model.forward(features)
-    return pctr, np.sqrt(pctr * (1 - pctr))[:, None] * inputs[-1]
-
-
-def fisher_information(model: ClickModel, features: Floats) -> Floats:
-    """(k, k) information that (n, d) impressions hold about the last layer's k parameters."""
-    blocks = np.array_split(features, len(features) // _TRAINING_BLOCK + 1)
-    return np.asarray(sum(v.T @ v for _, v in (fisher_vectors(model, b) for b in blocks)))
-
-
-class ExpectedFisher:
-    """The exact fall in the validation set's prediction variance, under a Laplace posterior.
-
-    `known` is the `fisher_information` of the data that the model was trained on.
-    """
-
-    def __init__(
-        self, model: ClickModel, validation: Floats, known: Floats | None, prior_precision: float
-    ) -> None:
-        self.model = model
-        targets = fisher_vectors(model, validation)[1]
-        prior = prior_precision * np.eye(targets.shape[1])
-        self.utility: Utility = IOptimal(prior if known is None else prior + known, targets)
-
-    def describe(self, features: Floats, labels: Floats | None = None) -> tuple[Floats, Floats]:
-        return fisher_vectors(self.model, features)
-
-
 def build_information(
-    strategy: Strategy, model: ClickModel, validation: Labelled, known: Floats | None = None
+    strategy: Strategy, model: ClickModel, validation: Labelled, known: Knowledge | None
 ) -> Information:
-    """Return the measure that a strategy names, with nothing bought yet."""
+    """Return the measure that a strategy names, with nothing bought. Fisher's needs `known`."""
     if strategy.information == "coverage":
         return GradientCoverage(model, validation, strategy)
     if strategy.information == "entropy":
         return Entropy(model)
+    assert known is not None
     return ExpectedFisher(model, validation.features, known, strategy.prior_precision)

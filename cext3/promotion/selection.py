@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from cext3.errors import InputError
 from cext3.promotion.arrays import Floats, Indices, checked_amount, finite_array
+from cext3.promotion.coverage import Coverage
 from cext3.promotion.utilities import Utility
 
 _FIRST_BATCH = 16
@@ -52,6 +53,8 @@ def _greedy(
 ) -> Selection:
     utility = deepcopy(utility)
     rows = finite_array(rows, "rows", 2)
+    if type(utility) is Coverage and len(rows):
+        return _greedy_coverage(utility, rows, costs, budget, divisors)
     scores = np.full(len(rows), np.inf)  # upper bounds on gain / divisor
     open_rows = costs <= budget
     chosen: list[int] = []
@@ -70,6 +73,19 @@ def _greedy(
         spent += costs[best]
         open_rows[best] = False
         open_rows &= spent + costs <= budget
+    return Selection(np.array(chosen, dtype=np.intp), np.array(gains))
+
+
+def _greedy_coverage(
+    coverage: Coverage, rows: Floats, costs: Floats, budget: float, divisors: Floats
+) -> Selection:
+    from cext3.promotion.facility_location import lazy_greedy  # only coverage pays for Numba
+
+    if rows.shape[1] != len(coverage.best):
+        raise InputError(f"rows have {rows.shape[1]} columns for {len(coverage.best)} points")
+    chosen, gains = lazy_greedy(
+        np.ascontiguousarray(rows), coverage.best, costs, float(budget), divisors
+    )
     return Selection(np.array(chosen, dtype=np.intp), np.array(gains))
 
 

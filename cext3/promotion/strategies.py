@@ -33,6 +33,8 @@ class Strategy(Settings):
     """Scale information so that at the start its mean equals the mean pCTR. The slides do not."""
     prior_precision: PositiveFloat = 1.0
     """Expected Fisher: information per parameter before any data (the model's L2 penalty)."""
+    calibrate: bool = True
+    """Expected Fisher: correct the pCTRs in its weights by Platt scaling on the validation set."""
 
     sharpness: PositiveFloat | None = None
     """Coverage: the kernel's lambda (0.1 in the slides). Left out, it fits the validation set."""

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cext3.errors import InputError
-from cext3.promotion.arrays import Floats, Labelled, checked_labelled
+from cext3.promotion.arrays import Floats, Labelled, checked_features, checked_labelled
+from cext3.promotion.fisher import Knowledge, assess_knowledge
 from cext3.promotion.information import Information, build_information, even_sample
 from cext3.promotion.models import ClickModel
 from cext3.promotion.strategies import Strategy
@@ -21,7 +22,7 @@ class Valuation:
         strategy: Strategy,
         model: ClickModel,
         validation: tuple[ArrayLike, ArrayLike] | None,
-        known: Floats | None,
+        known: Knowledge | None,
     ) -> None:
         self.strategy = strategy
         self.model = model
@@ -29,10 +30,34 @@ class Valuation:
         self.validation: Labelled | None = None
         self._scoring: tuple[Information, Objective] | None = None
         self._won: list[tuple[Floats, float | None]] = []
-        if strategy.buys_information:
-            if validation is None:
-                raise InputError("a bidder that values information needs a validation set")
+        if validation is not None:
             self.refresh(validation)
+
+    @classmethod
+    def begin(
+        cls,
+        strategy: Strategy,
+        model: ClickModel,
+        validation: tuple[ArrayLike, ArrayLike] | None,
+        training: ArrayLike | None,
+    ) -> "Valuation":
+        """Check a new campaign's inputs, and take stock of what its model knows."""
+        if not isinstance(model, ClickModel):
+            raise InputError(
+                f"the model is a {type(model).__name__}; wrap it with Network.logistic, "
+                "Network.from_torch or BlackBox"
+            )
+        if not strategy.buys_information:
+            return cls(strategy, model, None, None)
+        if validation is None:
+            raise InputError("a bidder that values information needs a validation set")
+        checked = checked_labelled(validation, model.n_features, "validation")
+        known = None
+        if strategy.information == "expected_fisher":
+            seen = checked.features[:0] if training is None else training
+            features = checked_features(seen, model.n_features, "training features")
+            known = assess_knowledge(model, features, checked if strategy.calibrate else None)
+        return cls(strategy, model, checked, known)
 
     def refresh(self, validation: tuple[ArrayLike, ArrayLike]) -> None:
         """Measure information against a new validation set, crediting what is already won."""
@@ -81,7 +106,8 @@ class Valuation:
     @classmethod
     def restore(cls, state: dict[str, Any], strategy: Strategy, model: ClickModel) -> "Valuation":
         """Rebuild from `state()` by winning the same impressions in the same order."""
-        valuation = cls(strategy, model, state["validation"], state["known"])
+        known = Knowledge(*state["known"]) if state["known"] else None
+        valuation = cls(strategy, model, state["validation"], known)
         for features, label in zip(state["won"], state["labels"], strict=True):
             valuation.acquire(features, label)
         return valuation

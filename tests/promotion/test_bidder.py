@@ -20,6 +20,7 @@ from tests.promotion.worlds import world
 ZEROTH_ORDER = Strategy(information="coverage", gradient="zeroth_order")
 EVERY_KIND = {
     **STRATEGIES,
+    "uncalibrated": Strategy(calibrate=False),
     "zeroth_order": ZEROTH_ORDER,
     "printed": Strategy(pacer="printed", eta=1, initial_shadow_price=1, period=20),
     "fixed": Strategy(rule="linear", multiplier=0.9),
@@ -138,7 +139,7 @@ def test_a_zero_budget_bids_nothing_and_certain_pctrs_are_priced(name):
     never, always = bidder.bid_batch([[-1e3, 0, 0, 0], [1e3, 0, 0, 0]])
     assert (never.pctr, never.amount, always.pctr) == (0, 0, 1)
     assert np.isfinite([never.value, always.value, always.amount]).all()
-    if name == "expected_fisher":  # a certain outcome teaches nothing, which leaves beta clicks
+    if name == "uncalibrated":  # a certain outcome teaches nothing, which leaves beta clicks
         assert (never.value, always.value) == (0, 0.3)
     with pytest.raises(InputError, match="cannot have won"):
         bidder.settle(never, True)
@@ -146,7 +147,7 @@ def test_a_zero_budget_bids_nothing_and_certain_pctrs_are_priced(name):
     assert max(setting.play(bidder, range(30))) > 0
 
 
-@pytest.mark.parametrize("name", ["expected_fisher", "coverage"])
+@pytest.mark.parametrize("name", [Strategy(calibrate=False), "coverage"])
 def test_refreshing_equals_having_started_with_the_new_validation_set(name):
     setting = world()
     refreshed, fresh = setting.bidder(name), setting.bidder(name, validation=setting.training)

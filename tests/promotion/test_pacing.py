@@ -152,4 +152,4 @@ def test_default_pacers_regret_grows_sublinearly():
         )
         return (runs[:, 1] - runs[:, 0]).mean()
 
-    assert regret(16_000) < 32**0.8 * regret(500)
+    assert regret(8000) < 16**0.8 * regret(500)

@@ -17,9 +17,11 @@ from cext3.promotion import (
     GradientKernel,
     Gradients,
     IOptimal,
+    Labelled,
+    Network,
     Objective,
     Strategy,
-    fisher_information,
+    assess_knowledge,
     select_by_budget,
     select_by_count,
 )
@@ -150,6 +152,24 @@ def test_theorem_1_coverage_bounds_the_total_uncertainty():
     assert informative > 150
 
 
+def fisher_information(model, features):
+    return assess_knowledge(model, features).information
+
+
+def test_calibration_recovers_the_logit_of_a_timid_model():
+    rng = np.random.default_rng(1)
+    features = rng.normal(size=(20_000, 1))
+    data = Labelled(features, 1.0 * (rng.logistic(size=20_000) < 2 * features[:, 0] - 1))
+    known = assess_knowledge(Network.logistic([0.25], 0), features, data)
+    assert known.calibration == pytest.approx((8, -1), rel=0.05)
+    truth = fisher_information(Network.logistic([2], -1), features)
+    np.testing.assert_allclose(known.information, truth, rtol=0.05)
+    no_clicks = Labelled(features, np.zeros(20_000))
+    assert np.isfinite(
+        assess_knowledge(Network.logistic([1]), features, no_clicks).calibration
+    ).all()
+
+
 def test_expected_fisher_is_the_expectation_of_the_outer_product_over_the_label():
     setting = world()
     features = setting.training.features
@@ -164,7 +184,9 @@ def test_expected_fisher_is_the_expectation_of_the_outer_product_over_the_label(
 def test_expected_fisher_gain_is_the_drop_in_validation_variance():
     model, training, validation, stream, _ = world((4, 6))
     known, wanted = (fisher_information(model, data.features) for data in (training, validation))
-    measure = ExpectedFisher(model, validation.features, known, 2.0)
+    measure = ExpectedFisher(
+        model, validation.features, assess_knowledge(model, training.features), 2.0
+    )
     before = known + 2 * np.eye(7)
     after = before + fisher_information(model, stream.features[:1])
     drop = np.trace(wanted @ (np.linalg.inv(before) - np.linalg.inv(after)))

@@ -44,7 +44,7 @@ class SelectionExperiment(Experiment):
     def run(self, seed: int) -> Record:
         pool_gradients: list[Floats] = []
         record = self._repeat(seed, lambda rng: self._trial(rng, pool_gradients))
-        record |= axis("method", METHODS, "how the added rows were chosen")
+        record |= axis("selection", METHODS, "how the added rows were chosen")
         record |= axis("picker", PICKERS, "methods that pick part of the pool")
         if self.embed:
             embedding = _embed(pool_gradients[0])
@@ -54,8 +54,9 @@ class SelectionExperiment(Experiment):
     def _trial(self, rng: np.random.Generator, pool_gradients: list[Floats]) -> Record:
         from cext3.promotion.design import IOptimal
         from cext3.promotion.experiments.synthetic import synthetic_splits
+        from cext3.promotion.fisher import assess_knowledge
         from cext3.promotion.gradients import AnalyticGradients
-        from cext3.promotion.information import build_information, fisher_information
+        from cext3.promotion.information import build_information
         from cext3.promotion.selection import select_by_count
         from cext3.promotion.training import fit_logistic, model_quality
 
@@ -63,7 +64,7 @@ class SelectionExperiment(Experiment):
             rng, self.initial, self.pool, self.validation, self.test
         )
         model = fit_logistic(initial, intercept=False)
-        known = fisher_information(model, initial.features)
+        known = assess_knowledge(model, initial.features, validation)
 
         def pick(strategy: Strategy, labels: Floats | None = None) -> Indices:
             information = build_information(strategy, model, validation, known)
@@ -93,11 +94,18 @@ class SelectionExperiment(Experiment):
         )
         auc, log_loss = np.transpose([model_quality(each, test) for each in retrained])
         picked = np.array([chosen[name] for name in PICKERS], dtype=np.int32)
+        uncertainty = [_total_uncertainty(gradients[rows], targets) for rows in picked]
         return {
-            "auc": Variable(("method",), auc, "test AUC after retraining"),
-            "log_loss": Variable(("method",), log_loss, "test log loss after retraining"),
+            "uncertainty": Variable(("picker",), uncertainty, "Theorem 1's G, per validation row"),
+            "auc": Variable(("selection",), auc, "test AUC after retraining"),
+            "log_loss": Variable(("selection",), log_loss, "test log loss after retraining"),
             "picked": Variable(("picker", "pick"), picked, "rows of the pool, in the order picked"),
         }
+
+
+def _total_uncertainty(picked: Floats, targets: Floats) -> float:
+    information = np.eye(picked.shape[1]) + picked.T @ picked
+    return float(np.vecdot(targets, np.linalg.solve(information, targets.T).T).mean())
 
 
 def _embed(gradients: Floats) -> Floats:

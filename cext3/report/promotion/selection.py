@@ -1,0 +1,130 @@
+"""Experiment 1: selection from a pool."""
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from cext3.report.claim import Claim, positive, within
+from cext3.report.promotion.common import (
+    Entry,
+    doubling_claim,
+    fisher_comparison,
+    interval_table,
+    label,
+    names,
+    plot_rows,
+    settings,
+)
+from cext3.report.style import PALETTE, panels
+from cext3.report.table import Table
+from cext3.study.statistics import mean_interval
+
+PUBLISHED_AUC = {"base": 0.9136, "random": 0.9143, "coverage": 0.9161, "fisher_oracle": 0.9167}
+PUBLISHED_LOSS = {"base": 0.3794, "random": 0.3777, "coverage": 0.3751, "fisher_oracle": 0.3732}
+_COVERAGES = ("coverage", "coverage_label_free", "coverage_gated")
+_MAPPED = ("random", "coverage", "fisher_oracle", "expected_fisher")
+
+
+def _change(values: xr.DataArray) -> xr.DataArray:
+    return values - values.sel(selection="base", drop=True)
+
+
+def quality_table(cell: xr.Dataset) -> Table:
+    rows: list[dict[str, str | Entry]] = [
+        {
+            "Selection": label(method),
+            "AUC": Entry(float(cell.auc.sel(selection=method).mean()), ".4f"),
+            "AUC change": Entry.mean(_change(cell.auc).sel(selection=method), "+.4f"),
+            "Published AUC": Entry(PUBLISHED_AUC.get(method, np.nan), ".4f"),
+            "Log loss": Entry(float(cell.log_loss.sel(selection=method).mean()), ".4f"),
+            "Log loss change": Entry.mean(_change(cell.log_loss).sel(selection=method), "+.4f"),
+            "Published log loss": Entry(PUBLISHED_LOSS.get(method, np.nan), ".4f"),
+        }
+        for method in names(cell, "selection")
+    ]
+    chosen = settings(cell)
+    title = f"Experiment 1: {chosen['picks']} picks, {chosen['test']:,} test rows"
+    note = (
+        "Coverage and the Fisher oracle see the pool's labels. "
+        f"Whole pool adds all {chosen['pool']:,} rows, for scale."
+    )
+    return interval_table(cell, title, rows, note)
+
+
+def fisher_table(cell: xr.Dataset) -> Table:
+    rivals = [name for name in names(cell, "picker") if name != "expected_fisher"]
+    return fisher_comparison(cell, _change(cell.auc), cell.log_loss, rivals)
+
+
+def quality_figure(cell: xr.Dataset) -> Figure:
+    figure, (left, right) = panels(2, size=(3.8, 3.0), sharey=True)
+    for axes, values, name in ((left, cell.auc, "AUC"), (right, cell.log_loss, "log loss")):
+        plot_rows(
+            axes, _change(values).drop_sel(selection="base"), "selection", f"Change in test {name}"
+        )
+    return figure
+
+
+def picks_figure(cell: xr.Dataset) -> Figure:
+    """The t-SNE maps, if the cell holds one, and Theorem 1's G for every method."""
+    figure = Figure((8.4, 4.8) if "embedding" in cell else (6.0, 2.6), layout="constrained")
+    bottom = figure.add_subfigure(figure.add_gridspec(1, 1)[0])
+    if "embedding" in cell:
+        top, bottom = bottom.subfigures(2, 1)
+        points = cell.embedding.values
+        for axes, method in zip(top.subplots(1, len(_MAPPED)), _MAPPED, strict=True):
+            picked = cell.picked.sel(picker=method).values[0]
+            axes.scatter(*points.T, s=5, color="0.8", linewidths=0)
+            axes.scatter(*points[picked].T, s=12, color=PALETTE[3], linewidths=0)
+            axes.set(title=label(method), xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2")
+    xlabel = "Uncertainty G left per validation row (lower is better)"
+    plot_rows(bottom.subplots(), cell.uncertainty, "picker", xlabel)
+    return figure
+
+
+def claims(cell: xr.Dataset) -> list[Claim]:
+    source = f"Slides, experiment 1 ({settings(cell)['test']:,} test rows)"
+    found = []
+    for method in ("coverage", "fisher_oracle"):
+        for name, values, published, sign in (
+            ("AUC", cell.auc, PUBLISHED_AUC, 1),
+            ("log loss", cell.log_loss, PUBLISHED_LOSS, -1),
+        ):
+            lead = mean_interval(
+                sign * (values.sel(selection=method) - values.sel(selection="random"))
+            )
+            claimed = f"by {sign * (published[method] - published['random']):+.4f}"
+            statement = f"{label(method)} beats random selection on {name}"
+            found.append(
+                Claim(source, statement, claimed, f"by {lead.text('+.4f')}", positive(lead))
+            )
+
+    margin = PUBLISHED_AUC["fisher_oracle"] - PUBLISHED_AUC["random"]
+    gap = mean_interval(
+        cell.auc.sel(selection="fisher_oracle") - cell.auc.sel(selection="coverage")
+    )
+    drop = mean_interval(
+        cell.uncertainty.sel(picker="random") - cell.uncertainty.sel(picker="coverage")
+    )
+    found += [
+        Claim(
+            source,
+            f"Coverage is close to the oracle: within {margin:.4f} AUC, its lead on random",
+            f"behind by {PUBLISHED_AUC['fisher_oracle'] - PUBLISHED_AUC['coverage']:+.4f}",
+            f"behind by {gap.text('+.4f')}",
+            within(gap, margin),
+        ),
+        Claim(
+            source,
+            "Coverage leaves less uncertainty G than random selection",
+            "shown as a t-SNE map",
+            f"less by {drop.text('+.3f')}",
+            positive(drop),
+        ),
+    ]
+    gain = _change(cell.auc)
+    ours = gain.sel(selection="expected_fisher")
+    beyond = source.replace("Slides,", "Beyond the slides,")
+    return found + [
+        doubling_claim(beyond, name, ours, gain.sel(selection=name)) for name in _COVERAGES
+    ]

@@ -88,10 +88,10 @@ def _find_separator(head: str, skipped: int) -> str:
 def _find_start(rows: list[Row], width: int) -> tuple[int, bool]:
     """Return the index of the table's first row, and whether that row is a header."""
     body = [row for row in rows if len(row) == width and any(row)]
-    if len(body) < 2:
-        return (
-            (rows.index(body[0]), not any(map(resembles_number, body[0]))) if body else (0, False)
-        )
+    if not body:
+        return 0, False
+    if len(body) == 1:
+        return rows.index(body[0]), not any(map(resembles_number, body[0]))
     columns = [
         [cell for cell in column if not is_gap(cell)] for column in zip(*body[1:], strict=True)
     ]
@@ -103,12 +103,12 @@ def _find_start(rows: list[Row], width: int) -> tuple[int, bool]:
         if sum(map(bool, row)) < max(used - 1, min(used, 2)) or _is_remark(row, width):
             continue
         below = [other for other in rows[index + 1 :] if len(other) == width and any(other)]
+        if below and _names_more(below[0], row, numeric):
+            continue
         if _is_header(row, below, numeric):
-            if below and _names_more(below[0], row, numeric):
-                continue
             return index, True
-        if not (below and _names_more(below[0], row, numeric)):
-            break
+        break
+    # No header: the table starts at the first row that is more than a title.
     for index, row in enumerate(rows):
         filled = [cell for cell in row if cell]
         if any(map(resembles_number, filled)) or len(filled) >= min(used, 2):

@@ -1,6 +1,6 @@
 """The look that all figures share. Importing this module applies it to Matplotlib."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 from pathlib import Path
 
@@ -48,7 +48,9 @@ def colours(labels: Iterable[str]) -> dict[str, str]:
     """Give each known method its own colour, and other labels the colours that are left."""
     labels = list(labels)
     taken = {METHOD_COLOURS.get(label) for label in labels}
-    spare = cycle([colour for colour in PALETTE if colour not in taken])
+    free = [colour for colour in PALETTE if colour not in taken]
+    # Those of no known method come first, so that a colour rarely means two things in a report.
+    spare = cycle(sorted(free, key=lambda colour: colour in METHOD_COLOURS.values()))
     return {label: METHOD_COLOURS.get(label) or next(spare) for label in labels}
 
 
@@ -74,18 +76,32 @@ def log_scale(axes: Axes, which: str) -> None:
 
 
 def plot_intervals(
-    axes: Axes, labels: Sequence[str], intervals: Sequence[tuple[float, float, float]]
+    axes: Axes,
+    labels: Sequence[str],
+    intervals: Sequence[tuple[float, float, float]],
+    palette: Mapping[str, str] | None = None,
+    *,
+    zero_line: bool = True,
 ) -> None:
     """Draw one (mean, low, high) for each label, from the top down, beside a line at zero."""
-    palette = colours(labels)
+    palette = palette or colours(labels)
     for row, (label, (mean, low, high)) in enumerate(zip(labels, intervals, strict=True)):
         reach = np.nan_to_num([[mean - low], [high - mean]]).clip(0)
         axes.errorbar(mean, row, xerr=reach, fmt="o", markersize=4, color=palette[label])
-    axes.axvline(0, color="0.6", linewidth=0.8, zorder=0)
+    if zero_line:
+        axes.axvline(0, color="0.6", linewidth=0.8, zorder=0)
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.grid(axis="y", color="0.93")
     axes.set_axisbelow(True)
+
+
+def mark_as_demo(figure: Figure) -> None:
+    """Add a line above the figure."""
+    title = figure.get_suptitle()
+    label = "DEMO: small budgets, not a finding"
+    figure.set_figheight(figure.get_figheight() + 0.2)
+    figure.suptitle(f"{label}\n{title}" if title else label, fontsize=9, color="0.25")
 
 
 def save_figure(figure: Figure, stem: Path) -> None:

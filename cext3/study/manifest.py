@@ -3,14 +3,21 @@
 Tables and figures are built from it and from the cells alone, so an archive outlives its code.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from cext3.study.recipes import cell_path
-
+STORE = "results/cells"
 MAIN = "summary"
 """The name of the grid of `methods` and `mechanisms`."""
+
+# An archive's manifest comes from elsewhere, and these parts of it become paths.
+PathPart = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]
+Key = Annotated[str, Field(pattern=r"^\w[\w.]*/[0-9a-f]+$")]
+
+
+def cell_path(key: str, seed: int) -> str:
+    return f"{STORE}/{key}/seed{seed}.nc"
 
 
 class Entry(BaseModel):
@@ -18,7 +25,7 @@ class Entry(BaseModel):
 
     method: str
     environment: str
-    key: str
+    key: Key
     base: str
     environment_base: str
     observes: str
@@ -56,13 +63,18 @@ class Grid(BaseModel):
         matches = (e for e in self.entries if (e.method, e.environment) == (method, environment))
         return next(matches, None)
 
+    def method_for(self, base: str) -> str | None:
+        """Return the label that stands for a base method: its own name, or its first variant."""
+        labels = [entry.method for entry in self.entries if entry.base == base]
+        return base if base in labels else next(iter(labels), None)
+
     def cells(self) -> list[str]:
         return [cell_path(entry.key, seed) for entry in self.entries for seed in self.seeds]
 
 
 class Experiment(BaseModel):
     base: str
-    key: str
+    key: Key
 
     @property
     def cell(self) -> str:
@@ -72,14 +84,26 @@ class Experiment(BaseModel):
 
 class Manifest(BaseModel):
     format_version: int = 1
-    name: str
+    name: PathPart
     demo: bool
     table5_methods: list[str]
-    grids: dict[str, Grid]
-    experiments: dict[str, Experiment]
+    grids: dict[PathPart, Grid]
+    experiments: dict[PathPart, Experiment]
     configs: dict[str, dict[str, Any]]
     """The resolved settings behind each key."""
     report_code: str = ""
+
+    @property
+    def results(self) -> str:
+        return f"results/{self.name}"
+
+    @property
+    def figures(self) -> str:
+        return f"figures/{self.name}"
+
+    @property
+    def path(self) -> str:
+        return f"{self.results}/manifest.json"
 
     def cells(self) -> list[str]:
         paths = [path for grid in self.grids.values() for path in grid.cells()]

@@ -15,7 +15,10 @@ from cext3.study.recipes import Environment, ExperimentRecipe, GameRecipe, Recip
 from cext3.study.schema import Block, Side, Study, Sweep, read_study
 from cext3.study.variants import Variant, Variants
 
-RESERVED = (MAIN, "table5", "mechanisms", "equity", "transfer", "claims", "report", "promotion")
+RESERVED = (
+    *(MAIN, "table5", "mechanisms", "equity", "checkpoints", "transfer", "claims", "report"),
+    *("residuals", "creators", "promotion"),
+)
 Pair = tuple[Variant[Method], Variant[Environment]]
 
 
@@ -52,7 +55,8 @@ class Plan:
         if study.evaluate_on:
             grids["transfer"] = self._transfer(pairs)
         experiments = {}
-        for label, values in study.promotion.items():
+        illustrations: dict[str, Any] = {"illustrations": {}} if study.illustrations else {}
+        for label, values in (study.promotion | illustrations).items():
             recipe = ExperimentRecipe.of({"base": label} | values, f"promotion.{label}", folder)
             experiments[label] = Experiment(base=recipe.base, key=self._add(recipe))
         if not self.recipes:
@@ -75,6 +79,13 @@ class Plan:
         method, environment = pair
         episodes = test_episodes, self.study.validation_episodes
         parts = (method.base, method.settings, environment.settings, *episodes)
+        changes, lever = method.settings.changes, method.settings.lever
+        if (
+            method.settings.top_k not in (None, environment.settings.game.top_k)
+            and lever != "matching"
+        ):
+            changes = "top-K matching" + f", {changes}" * (lever != "none")
+            lever = "matching"
         return Entry(
             method=method.label,
             environment=environment.label,
@@ -82,8 +93,8 @@ class Plan:
             base=method.base,
             environment_base=environment.base,
             observes=method.settings.observes,
-            changes=method.settings.changes,
-            lever=method.settings.lever,
+            changes=changes,
+            lever=lever,
             trained=method.settings.is_trained(),
             own_reference=method.reference,
             method_family=method.family,

@@ -21,15 +21,14 @@ from cext3.promotion.experiments import EXPERIMENTS
 from cext3.record import Record
 from cext3.settings import Settings
 from cext3.study.fingerprint import code_digests
+from cext3.study.manifest import cell_path
 from cext3.study.validation import validated
 
 Config = dict[str, Any]
-PROMOTION_BASES = EXPERIMENTS | {"campaign": "cext3.data.campaign:Campaign"}
-STORE = Path("results/cells")
-
-
-def cell_path(key: str, seed: int) -> str:
-    return f"{STORE.as_posix()}/{key}/seed{seed}.nc"
+PROMOTION_BASES = EXPERIMENTS | {
+    "click_log": "cext3.data.campaign:Campaign",
+    "illustrations": "cext3.study.illustrations:Illustrations",
+}
 
 
 def _dump(settings: BaseModel, by_content: bool) -> Config:
@@ -163,6 +162,7 @@ class ExperimentRecipe(Recipe):
     @classmethod
     def of(cls, values: Mapping[str, Any], where: str, folder: Path) -> Self:
         base, settings = _split_base(values)
+        base = "click_log" if base == "campaign" and "path" in settings else base  # TEMP
         model = load_class("promotion experiment", base, PROMOTION_BASES, Settings)
         return cls(base, validated(model, settings, where, folder))
 

@@ -123,6 +123,8 @@ class Study(Settings):
     """Environments in which every trained policy is also tested, without retraining."""
     promotion: Entries = Field(default_factory=dict)
     """Name -> `base` and the settings of a promotion experiment or campaign."""
+    illustrations: bool = False
+    """Also draw the paper's explanatory figures (1, 3, 6, 7 and 12), from a small cell."""
 
 
 class _Loader(yaml.SafeLoader):

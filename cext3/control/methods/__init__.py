@@ -13,5 +13,6 @@ METHODS = {
     "hmt": "cext3.control.methods.hmt:HMT",
     "brm": "cext3.control.methods.brm:BRM",
     "marginal": "cext3.control.methods.marginal:Marginal",
+    "marginal_soft": "cext3.control.methods.marginal_soft:MarginalSoft",
     "central": "cext3.control.methods.central:Central",
 }

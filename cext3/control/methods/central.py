@@ -18,11 +18,11 @@ class Central(Method):
     changes: ClassVar[str] = "places creators itself (yardstick)"
     lever: ClassVar[Lever] = "placement"
 
-    first_step: float = Field(default=0.05, gt=0, le=1)
+    first_step: float = Field(default=0.15, gt=0, le=1)
     """Length of a creator's first step, as a share of the radius."""
-    last_step: float = Field(default=0.003, gt=0, le=1)
+    last_step: float = Field(default=0.007, gt=0, le=1)
     """Length of its last step. Steps shrink geometrically."""
-    momentum: float = Field(default=0.5, ge=0, lt=1)
+    momentum: float = Field(default=0.85, ge=0, lt=1)
     """Share of its direction that a creator keeps from one epoch to the next."""
 
     def controller(self, simulator: "Simulator", parameters: Parameters) -> Controller:

@@ -1,0 +1,98 @@
+"""Run the steps of a report."""
+
+import hashlib
+import pkgutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cext3.atomic import write_text
+from cext3.errors import InputError
+from cext3.report.catalogue import Exhibit, exhibits
+from cext3.report.results import DEMO_NOTE, Results
+from cext3.report.steps import Step, report_code, steps
+from cext3.study.manifest import Manifest
+from cext3.study.netcdf import write_netcdf
+from cext3.study.summary import summarise
+
+
+def make(exhibit: Exhibit, results: Results) -> Any:
+    """Return the table, figure or animation, marked as a demo's if it is one."""
+    source = results.experiment(exhibit.experiment) if exhibit.experiment else results
+    made = pkgutil.resolve_name(exhibit.builder)(source, *exhibit.arguments)
+    if not results.manifest.demo:
+        return made
+    if exhibit.kind == "table":
+        data, shown = (
+            made.data.assign(study="demo"),
+            made.data if made.shown is None else made.shown,
+        )
+        return replace(made, data=data, shown=shown, notes=[DEMO_NOTE, *made.notes])
+    from cext3.report.style import mark_as_demo
+
+    mark_as_demo(made if exhibit.kind == "figure" else made.figure)
+    return made
+
+
+def _save(exhibit: Exhibit, results: Results) -> None:
+    made, stem = make(exhibit, results), results.root / exhibit.stem(results.manifest)
+    if exhibit.kind == "figure":
+        from cext3.report.style import save_figure
+
+        save_figure(made, stem)
+    else:
+        made.save(stem)
+
+
+def _remove_outdated(results: Results, records: Path) -> None:
+    """Remove what earlier forms of the study built and this one does not, and nothing else."""
+    manifest = results.manifest
+    current = {path for step in steps(manifest) for path in step.outputs}
+    for record in records.iterdir():
+        built = set(record.read_text(encoding="utf-8").splitlines())
+        for path in built - current:
+            if (
+                path.startswith((f"{manifest.results}/", f"{manifest.figures}/"))
+                and ".." not in Path(path).parts
+            ):
+                (results.root / path).unlink(missing_ok=True)
+        write_text(record, "".join(f"{path}\n" for path in sorted(built & current)))
+
+
+def build_step(step: Step, results: Results) -> None:
+    manifest, folder = results.manifest, results.root / results.manifest.results
+    record = folder / ".built" / step.name
+    earlier = record.read_text(encoding="utf-8").splitlines() if record.exists() else []
+    write_text(record, "".join(f"{path}\n" for path in sorted({*earlier, *step.outputs})))
+    if step.grid:
+        write_netcdf(summarise(manifest, step.grid, results.root), folder / f"{step.grid}.nc")
+    everything = exhibits(manifest)
+    for exhibit in everything:
+        if exhibit.step == step.name and not exhibit.obstacle:
+            _save(exhibit, results)
+    if step == steps(manifest)[-1]:
+        from cext3.report.page import write_claims_and_page
+
+        tables = {e: make(e, results) for e in everything if e.kind == "table" and not e.obstacle}
+        write_claims_and_page(results, everything, tables)
+        _remove_outdated(results, record.parent)
+
+
+def build_planned(name: str, manifest_path: Path, digest: str) -> None:
+    """Build a step of the workflow, unless the study or this code changed since it was planned."""
+
+    def current_manifest() -> Manifest:
+        text = manifest_path.read_bytes()
+        manifest = Manifest.model_validate_json(text)
+        if (hashlib.sha256(text).hexdigest(), report_code()) != (digest, manifest.report_code):
+            raise InputError(
+                f"the study or the reporting code changed after {name} was planned; "
+                "run the same command again"
+            )
+        return manifest
+
+    manifest = current_manifest()
+    step = next(step for step in steps(manifest) if step.name == name)
+    build_step(step, Results(manifest, Path()))
+    # Failing now makes Snakemake remove outputs that would otherwise look newer than the change.
+    current_manifest()

@@ -1,0 +1,81 @@
+"""Tables of what mean welfare hides: who is served, and the luck of the chosen checkpoint."""
+
+import numpy as np
+import pandas as pd
+
+from cext3.report.results import NO_INTERVAL, GridResults, Results
+from cext3.report.table import Table
+from cext3.report.welfare import interval_columns
+from cext3.study.manifest import Entry
+from cext3.study.statistics import Interval, ratio_interval
+
+_HEADINGS = {
+    "score": "welfare",
+    "episode_mean": "whole episode",
+    "worst_group_utility": "worst group",
+    "user_gini": "user Gini",
+    "exposure_top_share": "top tenth: exposure",
+    "pay_top_share": "top tenth: pay",
+    "unpaid_share": "unpaid creators",
+    "groups_served": "groups served",
+}
+
+
+def gap_closed(found: GridResults, entry: Entry) -> Interval:
+    """Return the percentage of the way from the reference to central placement."""
+    reference, central = found.grid.reference, found.grid.method_for("central")
+    if reference is None or central is None:
+        return NO_INTERVAL
+    own, start, end = (
+        found.values(m, entry.environment) for m in (entry.method, reference, central)
+    )
+    return ratio_interval(100 * (own - start), end - start)
+
+
+def equity(results: Results) -> Table:
+    found, rows, shown = results.of(), [], []
+    for entry in sorted(
+        found.grid.entries, key=lambda e: found.grid.environments.index(e.environment)
+    ):
+        labels = {"method": entry.method, "environment": entry.environment}
+        means = {
+            name: found.values(entry.method, entry.environment, name).mean() for name in _HEADINGS
+        }
+        closed = gap_closed(found, entry)
+        rows.append(labels | means | interval_columns("gap_closed", closed))
+        texts = {_HEADINGS[name]: f"{mean:.3f}" for name, mean in means.items()}
+        shown.append(labels | texts | {"gap closed": closed.text(".0f", "%")})
+    notes = [
+        "Means over test populations. A group is served if its centre is the nearest to some "
+        "creator. Unpaid creators earn zero or less. The gap runs from the reference to central "
+        "placement under the environment's own matching, so a method that changes matching can "
+        "pass 100%."
+    ]
+    data = pd.DataFrame(rows).rename(columns={"score": "welfare"})
+    return Table("More than mean welfare", data, pd.DataFrame(shown), notes=notes)
+
+
+def checkpoints(results: Results) -> Table:
+    found, rows, shown = results.of(), [], []
+    for entry in (entry for entry in found.grid.entries if entry.trained):
+        pair = entry.method, entry.environment
+        row: dict[str, object] = {"method": pair[0], "environment": pair[1]}
+        texts = dict(row)
+        for split, variable in (("validation", "validation_score"), ("test", "score")):
+            mean, gain = (
+                np.mean(found.values(*pair, variable)),
+                found.gain(*pair, variable=variable),
+            )
+            row |= {f"{split}_welfare": mean} | interval_columns(f"{split}_gain", gain)
+            heading = "validation peak" if split == "validation" else "test score"
+            texts |= {heading: f"{mean:.4f}", f"{split} gain": gain.text(unit="%")}
+        rows.append(row)
+        shown.append(texts)
+    notes = [
+        "A learner keeps the checkpoint that scores best on a few validation populations, so that "
+        "peak is partly luck; CMA-ES keeps its final mean. Each gain is over the reference on the "
+        f"same populations. {found.sampling_note()}"
+    ]
+    return Table(
+        "Validation peak beside test score", pd.DataFrame(rows), pd.DataFrame(shown), notes=notes
+    )

@@ -1,0 +1,84 @@
+"""A study's stored results, as tables and figures read them."""
+
+import json
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import xarray as xr
+
+from cext3.study.manifest import MAIN, Entry, Manifest
+from cext3.study.statistics import Interval, gain_interval
+from cext3.study.summary import planned_cell
+
+NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
+DEMO_NOTE = "This is a demo: training budgets and samples are far too small to support a finding."
+
+
+class GridResults:
+    """One grid's summary and cells."""
+
+    def __init__(self, results: "Results", name: str) -> None:
+        self._root = results.root
+        self.grid = results.manifest.grids[name]
+        self.summary = xr.load_dataset(results.root / results.manifest.results / f"{name}.nc")
+        self._rows = {label: row for row, label in enumerate(self.grid.methods)}
+        self._columns = {label: column for column, label in enumerate(self.grid.environments)}
+
+    def values(self, method: str, environment: str, variable: str = "score") -> np.ndarray:
+        """Return (seeds, episodes)."""
+        return np.asarray(
+            self.summary[variable].values[self._rows[method], self._columns[environment]]
+        )
+
+    def gain(
+        self, method: str, environment: str, over: str | None = None, variable: str = "score"
+    ) -> Interval:
+        """Return the paired gain in percent over another method, by default the reference."""
+        if (other := over or self.grid.reference) is None:
+            return NO_INTERVAL
+        return gain_interval(*(self.values(m, environment, variable) for m in (method, other)))
+
+    def cells(self, entry: Entry) -> list[xr.Dataset]:
+        return [planned_cell(self._root, entry.key, seed) for seed in self.grid.seeds]
+
+    def first_cell(self, method: str, environment: str) -> xr.Dataset:
+        entry = self.grid.entry(method, environment)
+        assert entry is not None
+        return planned_cell(self._root, entry.key, self.grid.seeds[0])
+
+    def sampling_note(self) -> str:
+        seeds, episodes = len(self.grid.seeds), self.grid.test_episodes
+        if seeds > 1:
+            return (
+                f"{seeds} seeds × {episodes} test populations; brackets are paired 95% intervals."
+            )
+        return (
+            f"One seed × {episodes} test populations; brackets are paired 95% intervals over "
+            "populations, and leave out the chance in training."
+        )
+
+
+class Results:
+    """`root` is the folder that holds results/ and figures/."""
+
+    def __init__(self, manifest: Manifest, root: Path) -> None:
+        self.manifest, self.root = manifest, root
+        self._grids: dict[str, GridResults] = {}
+
+    def of(self, grid: str = MAIN) -> GridResults:
+        if grid not in self._grids:
+            self._grids[grid] = GridResults(self, grid)
+        return self._grids[grid]
+
+    def experiment(self, label: str) -> xr.Dataset:
+        return planned_cell(self.root, self.manifest.experiments[label].key, 0)
+
+    def library_versions(self) -> dict[str, list[str]]:
+        """Return the versions that computed the cells; a long study can span several."""
+        versions: dict[str, set[str]] = {}
+        for path in self.manifest.cells():
+            with netCDF4.Dataset(self.root / path) as cell:
+                for library, version in json.loads(cell.library_versions).items():
+                    versions.setdefault(library, set()).add(version)
+        return {library: sorted(found) for library, found in versions.items()}

@@ -1,0 +1,51 @@
+"""The jobs that build a study's report, and the hash of the code that they run."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from cext3.report.catalogue import exhibits, step_of
+from cext3.study.fingerprint import code_digests
+from cext3.study.manifest import MAIN, Manifest
+
+
+@dataclass(frozen=True)
+class Step:
+    """One job. It first writes the summary of `grid`, if it has one, and then its exhibits."""
+
+    name: str
+    inputs: list[str]
+    outputs: list[str]
+    grid: str | None = None
+
+    @property
+    def rule(self) -> str:
+        return re.sub(r"\W", lambda symbol: f"_{ord(symbol[0]):x}_", self.name)
+
+
+def steps(manifest: Manifest) -> list[Step]:
+    """Return the steps in an order in which they can run."""
+    found = {}
+    for name, grid in manifest.grids.items():
+        step = step_of(name, grid)
+        cells = list(dict.fromkeys(grid.cells()))
+        found[step] = Step(step, cells, [f"{manifest.results}/{name}.nc"], name)
+    for exhibit in exhibits(manifest):
+        if files := exhibit.files(manifest):
+            label = exhibit.experiment
+            source = manifest.experiments[label].cell if label else f"{manifest.results}/{MAIN}.nc"
+            found.setdefault(exhibit.step, Step(exhibit.step, [source], [])).outputs.extend(files)
+    built = [path for step in found.values() for path in step.outputs]
+    pages = [f"{manifest.results}/{name}" for name in ("claims.md", "claims.csv", "report.html")]
+    return [*found.values(), Step("claims_and_report", built, pages)]
+
+
+def report_code() -> str:
+    """Return a hash of all the code that turns cells into tables, figures and the page."""
+    folder = Path(__file__).parent
+    parts = (path.relative_to(folder).with_suffix("").parts for path in folder.rglob("*.py"))
+    digests = code_digests(".".join(["cext3.report", *names]) for names in parts)
+    template = (folder / "page.html.jinja").read_text(encoding="utf-8")
+    return hashlib.sha256(json.dumps([digests, template]).encode()).hexdigest()[:20]

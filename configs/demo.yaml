@@ -1,0 +1,62 @@
+# yaml-language-server: $schema=../study.schema.json
+# The paper study's rules and full-size game, with budgets small enough for a few minutes.
+name: demo
+demo: true
+seeds: [0]
+test_episodes: 3
+validation_episodes: 1
+illustrations: true
+
+environments:
+  ideal: {}
+  multi_cluster: {}
+  sparse: {}
+
+methods:
+  no_intervention: {}
+  uir: {}
+  cmaes: {generations: 3, population: 4, fitness_episodes: 1, fitness_epochs: 50}
+  ppo: {updates: 3, rollout_steps: 32, validate_every: 1}
+  sac: {steps: 250, warmup_steps: 100, validate_every: 50}
+  td3: {steps: 250, warmup_steps: 100, validate_every: 50}
+
+mechanisms:
+  planner: {}
+  user_uir: {}
+  brm: {}
+  marginal: {}
+  central: {}
+  uir_top20: {base: uir, top_k: 20}
+  smt: {reference: uir_top20}
+  hmt: {reference: uir_top20}
+
+comparisons:
+  ablations:
+    blocks:
+      - environments: [ideal]
+        methods:
+          no_intervention: {}
+          ppo: {}
+          centroids_only: {base: ppo, action: multiplicative}
+          residual_only: {base: ppo, observation: {centroids: false}}
+          cold_start: {base: ppo, action: multiplicative, warm_start: false}
+          one_environment: {base: ppo, n_envs: 1}
+
+sweep:
+  mechanism_map:
+    reference: no_intervention
+    environments: [ideal]
+    methods: [marginal, marginal_soft]
+    environment_grid:
+      temperature: [0.03, 0.1]
+      n_creators: [50, 200]
+
+promotion:
+  selection: {trials: 3}
+  budget: {trials: 3}
+  gradients: {trials: 3}
+  campaign: {trials: 3, auctions: 600, budget: 600}
+  frontier: {trials: 3, auctions: 600, budget: 600, epochs: 30, betas: [0, 0.5, 1]}
+  pacing: {trials: 3, auctions: 2000, horizons: [500, 2000, 8000]}
+  creator: {trials: 3}
+  cold_start: {trials: 3, posts: 12}

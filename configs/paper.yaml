@@ -1,0 +1,131 @@
+# yaml-language-server: $schema=../study.schema.json
+# Both papers at their full budgets, and what goes beyond them.
+name: paper
+seeds: [0, 1, 2, 3, 4]
+test_episodes: 20
+illustrations: true
+
+environments:
+  ideal: {}
+  multi_cluster: {}
+  sparse: {}
+
+methods:
+  no_intervention: {}
+  uir: {}
+  cmaes: {}
+  ppo: {}
+  sac: {}
+  td3: {}
+
+mechanisms:
+  planner: {}
+  user_uir: {}
+  brm: {}
+  marginal: {}
+  marginal_soft: {}
+  central: {}
+  no_intervention_top20: {base: no_intervention, top_k: 20}
+  uir_top20: {base: uir, top_k: 20}
+  smt: {reference: uir_top20}
+  hmt: {reference: uir_top20}
+
+comparisons:
+  # Section 7.4. `ppo` has both the centroids and the residual; `centroids_only` is also the
+  # multiplicative arm of the comparison of actions.
+  ablations:
+    seeds: [0, 1, 2]
+    blocks:
+      - environments: [ideal]
+        methods:
+          no_intervention: {}
+          ppo: {}
+          centroids_only: {base: ppo, action: multiplicative}
+          residual_only: {base: ppo, observation: {centroids: false}}
+          cold_start: {base: ppo, action: multiplicative, warm_start: false}
+          one_environment: {base: ppo, n_envs: 1}
+
+  # Sections 8.2 and 8.3.
+  extensions:
+    seeds: [0, 1, 2]
+    blocks:
+      - environments: [sparse]
+        methods:
+          td3: {}
+          td3_distances: {base: td3, observation: {centre_distances: true}}
+          td3_creators: {base: td3, observation: {creator_summaries: true}}
+          td3_encoder:
+            base: td3
+            observation: {centre_distances: true, creator_summaries: true}
+            encoder_size: 16
+          td3_additive: {base: td3, action: additive}
+          td3_step_size: {base: td3, action: step_size}
+      - methods: [td3, marginal]
+        environments:
+          noisy_lbr: {}
+          noisy_sparse: {base: sparse, move_noise: 0.05}
+          all_stresses: {base: sparse, move_noise: 0.05, partner_groups: 3}
+          drift: {base: ideal, drift: 0.02}
+          mixed_start: {base: ideal, creator_init: user_mixture}
+          entry_and_exit: {base: ideal, turnover: 0.02}
+          noisy_utilities: {base: ideal, utility_noise: 0.3}
+          misclassified: {base: ideal, misclassification: 0.2}
+          noisy_payoff: {base: ideal, payoff_noise: 0.05}
+
+  # What marginal pay keeps when the platform cannot apply it exactly.
+  robustness:
+    seeds: [0, 1, 2]
+    blocks:
+      - methods:
+          marginal: {}
+          floor_at_zero: {base: marginal, floor: 0}
+          score_noise_0.02: {base: marginal, score_noise: 0.02}
+          score_noise_0.1: {base: marginal, score_noise: 0.1}
+
+sweep:
+  mechanism_map:
+    seeds: [0]
+    test_episodes: 5
+    reference: no_intervention
+    environments: [ideal]
+    methods: [uir, planner, user_uir, brm, marginal, marginal_soft, central, smt, hmt]
+    environment_grid: &map
+      temperature: [0.01, 0.03, 0.1, 0.3]
+      n_creators: [50, 200, 800]
+
+  # Few users for each creator, in many dimensions: where marginal pay fails.
+  thin_market_map:
+    seeds: [0]
+    test_episodes: 10
+    reference: no_intervention
+    environments:
+      thin_market:
+        base: ideal
+        group_sizes: [300, 150, 60, 30, 30, 15, 6, 3, 3, 3]
+        dim: 16
+        cluster_std: 0.28
+        creator_init_std: 0.17
+    methods: [uir, marginal, marginal_soft]
+    environment_grid: *map
+
+  # The slides' Theorem 5, in the creator game.
+  payoff_noise:
+    seeds: [0]
+    test_episodes: 10
+    reference: no_intervention
+    environments: [ideal]
+    methods: [uir, marginal]
+    environment_grid:
+      payoff_noise: [0, 0.01, 0.03, 0.1, 0.3, 1]
+
+promotion:
+  selection: {}
+  selection_large: {base: selection, trials: 60, test: 5000, embed: false}
+  budget: {}
+  gradients: {}
+  campaign: {}
+  campaign_trained: {base: campaign, epochs: 60}
+  frontier: {}
+  pacing: {}
+  creator: {}
+  cold_start: {}

@@ -223,3 +223,10 @@ def test_named_bidders_spend_alike_and_competitors_never_share_a_win():
         assert result.clicks == setting.stream.labels[result.won].sum()
     results = replay(setting, ["entropy", "uniform"], compete=True).values()
     assert np.sum([result.won for result in results], axis=0).max() == 1
+
+
+def test_training_data_makes_further_impressions_less_informative():
+    setting = world()
+    strategy, features = Strategy(beta=0, normalise=False), setting.stream.features[0]
+    informed, naive = setting.bidder(strategy), setting.bidder(strategy, training=None)
+    assert 0 < informed.bid(features).value < naive.bid(features).value

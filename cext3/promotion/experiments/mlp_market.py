@@ -1,6 +1,6 @@
 """Experiment 4's setting, which the frontier shares: an MLP, a stream of auctions, retraining."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from cext3.promotion.arrays import Flags
 from cext3.promotion.experiments.trials import Experiment
 from cext3.promotion.strategies import Strategy
+from cext3.record import Record
 
 if TYPE_CHECKING:
     from cext3.promotion.campaign import CampaignResult
@@ -30,6 +31,16 @@ class MlpMarketExperiment(Experiment):
     """Rows that the retrained model is scored on."""
     epochs: PositiveInt = 5
     """Passes over the data. The published 5, at batch 1,024, are five steps of Adam."""
+
+    def _repeat(self, seed: int, trial: Callable[[np.random.Generator], Record]) -> Record:
+        import torch
+
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            return super()._repeat(seed, trial)
+        finally:
+            torch.set_num_threads(threads)
 
 
 class MlpMarket:

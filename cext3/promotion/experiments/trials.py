@@ -20,6 +20,7 @@ class Experiment(Settings):
 
     def _repeat(self, seed: int, trial: Callable[[np.random.Generator], Record]) -> Record:
         """Stack the trials' records along `trial`. Trial k is the same however many there are."""
+        import scipy.linalg  # noqa: F401 (the limit below reaches only libraries already loaded)
         from threadpoolctl import threadpool_limits
         from tqdm import tqdm
 

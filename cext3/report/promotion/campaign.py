@@ -112,18 +112,24 @@ def _band(axes: Axes, curves: xr.DataArray, bidder: str, logarithmic: bool = Fal
 def pacing_figure(cell: xr.Dataset) -> Figure:
     figure, axes = panels(4, columns=2, size=(4.6, 2.8))
     chosen = settings(cell)
+    # Once the budget is all but gone the shadow price soars, which would flatten the rest.
+    before_the_end = max(1, 0.9 * chosen["auctions"])
     for market, (left, right) in zip(_TITLES, (axes[:2], axes[2:]), strict=True):
         left.plot([0, chosen["auctions"]], [0, chosen["budget"]], "k:", label="Even pace", zorder=3)
         for bidder in names(cell, market):
             own = cell.sel({market: bidder})
             _band(left, own[f"{market}_spend"], bidder)
             if market == "alone" or bidder not in ("uniform", "pctr_linear"):  # those never pace
-                _band(right, own[f"{market}_shadow_price"], bidder, logarithmic=True)
+                prices = own[f"{market}_shadow_price"].sel(auction=slice(before_the_end))
+                _band(right, prices, bidder, logarithmic=True)
         log_scale(right, "y")
         if market == "shared":  # the printed pacer moves lambda too little for whole decades
             right.set_yscale("linear")
         left.set(xlabel="Auction", ylabel="Cumulative spend", title=_TITLES[market])
-        right.set(xlabel="Auction", ylabel="Shadow price", title=_TITLES[market])
+        left.set_ylim(0, 1.05 * chosen["budget"])
+        right.set(
+            xlabel="Auction (last tenth left out)", ylabel="Shadow price", title=_TITLES[market]
+        )
         right.legend(*left.get_legend_handles_labels(), loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
 

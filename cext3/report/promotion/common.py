@@ -33,6 +33,7 @@ _BIDDERS = (
     *("expected_fisher", "proposed", "value_only", "uniform", "uncertainty_only", "pctr_linear"),
     *("expected_fisher_only", "proposed_adaptive", "entropy"),
 )
+_UNDEFINED = Interval(np.nan, np.nan, np.nan)
 BIDDER_COLOURS = dict(zip(_BIDDERS, PALETTE, strict=False))
 BIDDER_COLOURS["coverage"] = BIDDER_COLOURS["proposed"]
 
@@ -96,6 +97,9 @@ def plot_rows(axes: Axes, values: xr.DataArray, dimension: str, xlabel: str) -> 
     """One interval for each label of `dimension`, from the top down."""
     labels = [label(name) for name in values[dimension].values]
     plot_intervals(axes, labels, intervals(values, dimension))
+    for bar, name in zip(axes.containers, values[dimension].values, strict=True):
+        for part in bar.get_children():
+            part.set(color=BIDDER_COLOURS.get(name, "0.3"))
     axes.set_xlabel(xlabel)
     axes.locator_params(axis="x", nbins=4)
 
@@ -103,7 +107,8 @@ def plot_rows(axes: Axes, values: xr.DataArray, dimension: str, xlabel: str) -> 
 def plot_points(axes: Axes, x: ArrayLike, points: Sequence[Interval], **style: Any) -> None:
     mean, low, high = np.transpose(points)
     reach = np.nan_to_num([mean - low, high - mean]).clip(0)
-    axes.errorbar(x, mean, yerr=reach, **{"marker": "o", "markersize": 4} | style)
+    style.setdefault("marker", "o")
+    axes.errorbar(x, mean, yerr=reach, markersize=4, **style)
 
 
 def fisher_comparison(
@@ -127,9 +132,6 @@ def fisher_comparison(
         )
     note = "A ratio is left out where the other method's gain is not clear of zero."
     return interval_table(cell, "Expected Fisher less each other method", rows, note)
-
-
-_UNDEFINED = Interval(np.nan, np.nan, np.nan)
 
 
 def doubling_claim(source: str, rival: str, ours: ArrayLike, theirs: ArrayLike) -> Claim:

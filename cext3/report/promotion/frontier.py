@@ -41,7 +41,7 @@ def figure(cell: xr.Dataset) -> Figure:
         axes, ("auc_gain", "log_loss_change"), ("AUC", "log loss"), strict=True
     ):
         for information, offset in zip(
-            names(cell, "information"), ((4, 5), (-18, -11)), strict=True
+            names(cell, "information"), ((5, 7), (-20, -14)), strict=True
         ):
             own, colour = cell.sel(information=information), BIDDER_COLOURS[information]
             clicks, low, high = np.transpose(intervals(own.clicks, "beta"))

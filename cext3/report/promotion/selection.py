@@ -67,10 +67,12 @@ def quality_figure(cell: xr.Dataset) -> Figure:
 
 def picks_figure(cell: xr.Dataset) -> Figure:
     """The t-SNE maps, if the cell holds one, and Theorem 1's G for every method."""
-    figure = Figure((8.4, 4.8) if "embedding" in cell else (6.0, 2.6), layout="constrained")
-    bottom = figure.add_subfigure(figure.add_gridspec(1, 1)[0])
-    if "embedding" in cell:
-        top, bottom = bottom.subfigures(2, 1)
+    mapped = "embedding" in cell
+    figure = Figure((8.4, 4.8) if mapped else (6.0, 2.6), layout="constrained")
+    grid = figure.add_gridspec(1 + mapped, 1)
+    bottom = figure.add_subfigure(grid[-1])
+    if mapped:
+        top = figure.add_subfigure(grid[0])
         points = cell.embedding.values
         for axes, method in zip(top.subplots(1, len(_MAPPED)), _MAPPED, strict=True):
             picked = cell.picked.sel(picker=method).values[0]

@@ -1,5 +1,7 @@
 """Experiment 4: end to end."""
 
+from itertools import product
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -40,6 +42,7 @@ PUBLISHED = {
 }
 _METRICS = {"auc": "AUC", "log_loss": "log loss"}
 _TITLES = {"shared": "Five competing bidders", "alone": "Each alone, equal budgets"}
+_FISHERS = ("expected_fisher", "expected_fisher_only")
 _SMOOTH_PCT = 20
 
 
@@ -86,8 +89,9 @@ def alone_table(cell: xr.Dataset) -> Table:
 
 
 def fisher_table(cell: xr.Dataset) -> Table:
-    rivals = [name for name in names(cell, "alone") if not name.startswith("expected_fisher")]
-    return fisher_comparison(cell, _change(cell, "alone", "auc"), cell.alone_log_loss, rivals)
+    rivals = [name for name in names(cell, "alone") if name not in _FISHERS]
+    pairs = product(_FISHERS, rivals)
+    return fisher_comparison(cell, _change(cell, "alone", "auc"), cell.alone_log_loss, pairs)
 
 
 def quality_figure(cell: xr.Dataset) -> Figure:
@@ -171,6 +175,6 @@ def claims(cell: xr.Dataset) -> list[Claim]:
     gain = _change(cell, "alone", "auc")
     beyond = source.replace("Slides,", "Beyond the slides,")
     return found + [
-        doubling_claim(beyond, rival, gain.sel(alone="expected_fisher"), gain.sel(alone=rival))
-        for rival in ("proposed", "proposed_adaptive")
+        doubling_claim(beyond, gain, *pair)
+        for pair in product(_FISHERS, ("proposed", "proposed_adaptive"))
     ]

@@ -83,34 +83,26 @@ def claims(cell: xr.Dataset) -> list[Claim]:
         source = f"Slides, field study; simulated with {label(platform).lower()} CTR estimates"
         own = cell.sel(platform=platform, day=names(cell, "day")[0])
         weak = _lift(own, "uniform", stratum="low", kpi="engagements")
-        strong = _lift(own, "uniform", stratum="high", kpi="impressions")
-        harm = Interval(-strong.mean, -strong.high, -strong.low)
-        found += [
-            Claim(
-                source,
-                "Naive promotion raises weak posts' engagements",
-                "+200%",
-                weak.text("+.0f", "%"),
-                positive(weak),
-            ),
-            Claim(
-                source,
-                "Naive promotion lowers strong posts' impressions",
-                "about -25%",
-                strong.text("+.0f", "%"),
-                positive(harm),
-            ),
-        ]
+        statement = "Naive promotion raises weak posts' engagements"
+        found.append(Claim(source, statement, "+200%", weak.text("+.0f", "%"), positive(weak)))
+        for kpi, published in (("impressions", "about -25%"), ("earned_impressions", "not given")):
+            lift = _lift(own, "uniform", stratum="high", kpi=kpi)
+            harm = Interval(-lift.mean, -lift.high, -lift.low)
+            statement = f"Naive promotion lowers strong posts' {label(kpi).lower()}"
+            found.append(
+                Claim(source, statement, published, lift.text("+.1f", "%"), positive(harm))
+            )
+        earned = own.outcome.sel(stratum="high", kpi="earned_impressions")
         for arm in ("coverage", "expected_fisher"):
-            lift = _lift(own, arm, stratum="high", kpi="impressions")
-            statement = f"Informed bidding ({label(arm)}) raises strong posts' impressions"
+            lead = gain_interval(earned.sel(arm=arm), earned.sel(arm="uniform"))
+            statement = f"{label(arm)} bidding earns strong posts more impressions than naive"
             found.append(
                 Claim(
                     source,
                     statement,
                     "argued, not measured",
-                    lift.text("+.0f", "%"),
-                    positive(lift),
+                    lead.text("+.1f", "%"),
+                    positive(lead),
                 )
             )
     return found

@@ -112,18 +112,22 @@ def plot_points(axes: Axes, x: ArrayLike, points: Sequence[Interval], **style: A
 
 
 def fisher_comparison(
-    cell: xr.Dataset, auc_gain: xr.DataArray, log_loss: xr.DataArray, rivals: Iterable[str]
+    cell: xr.Dataset,
+    auc_gain: xr.DataArray,
+    log_loss: xr.DataArray,
+    pairs: Iterable[tuple[str, str]],
 ) -> Table:
-    """Expected Fisher's paired differences from `rivals`, labels of the arrays' last dimension."""
+    """Paired differences for (Fisher method, rival) labels of the arrays' last dimension."""
     dimension = auc_gain.dims[-1]
     rows: list[dict[str, str | Entry]] = []
-    for rival in rivals:
-        ours, theirs = (auc_gain.sel({dimension: name}) for name in ("expected_fisher", rival))
-        losses = [log_loss.sel({dimension: name}) for name in ("expected_fisher", rival)]
+    for fisher, rival in pairs:
+        ours, theirs = (auc_gain.sel({dimension: name}) for name in (fisher, rival))
+        losses = [log_loss.sel({dimension: name}) for name in (fisher, rival)]
         # A ratio to a gain that may be zero has no bounded interval.
         ratio = ratio_interval(ours, theirs) if mean_interval(theirs).low > 0 else _UNDEFINED
         rows.append(
             {
+                "Method": label(fisher),
                 "Against": label(rival),
                 "AUC difference": Entry.mean(ours - theirs, "+.4f"),
                 "Log loss difference": Entry.mean(losses[0] - losses[1], "+.4f"),
@@ -134,13 +138,13 @@ def fisher_comparison(
     return interval_table(cell, "Expected Fisher less each other method", rows, note)
 
 
-def doubling_claim(source: str, rival: str, ours: ArrayLike, theirs: ArrayLike) -> Claim:
-    """Does expected Fisher gain at least twice the AUC that `rival` gains?"""
-    gains = np.asarray(ours), np.asarray(theirs)
+def doubling_claim(source: str, auc_gain: xr.DataArray, fisher: str, rival: str) -> Claim:
+    """Does a Fisher method gain at least twice the AUC that `rival` gains?"""
+    gains = [auc_gain.sel({auc_gain.dims[-1]: name}).values for name in (fisher, rival)]
     excess = mean_interval(gains[0] - 2 * gains[1])
     return Claim(
         source,
-        f"Expected Fisher gains at least twice the AUC of: {label(rival)}",
+        f"{label(fisher)} gains at least twice the AUC of: {label(rival)}",
         "Not in the slides",
         f"{gains[0].mean():+.4f} against {gains[1].mean():+.4f}; "
         f"excess over twice {excess.text('+.4f')}",

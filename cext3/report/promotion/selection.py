@@ -52,8 +52,10 @@ def quality_table(cell: xr.Dataset) -> Table:
 
 
 def fisher_table(cell: xr.Dataset) -> Table:
-    rivals = [name for name in names(cell, "picker") if name != "expected_fisher"]
-    return fisher_comparison(cell, _change(cell.auc), cell.log_loss, rivals)
+    pairs = [
+        ("expected_fisher", name) for name in names(cell, "picker") if name != "expected_fisher"
+    ]
+    return fisher_comparison(cell, _change(cell.auc), cell.log_loss, pairs)
 
 
 def quality_figure(cell: xr.Dataset) -> Figure:
@@ -124,9 +126,5 @@ def claims(cell: xr.Dataset) -> list[Claim]:
             positive(drop),
         ),
     ]
-    gain = _change(cell.auc)
-    ours = gain.sel(selection="expected_fisher")
-    beyond = source.replace("Slides,", "Beyond the slides,")
-    return found + [
-        doubling_claim(beyond, name, ours, gain.sel(selection=name)) for name in _COVERAGES
-    ]
+    beyond, gain = source.replace("Slides,", "Beyond the slides,"), _change(cell.auc)
+    return found + [doubling_claim(beyond, gain, "expected_fisher", name) for name in _COVERAGES]

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -18,7 +19,7 @@ def cell(recipe: str, key: str, seed: int, folder: Path, out: Path) -> None:
 
 
 @app.command()
-def step(name: str, manifest: Path, digest: str) -> None:
+def step(manifest: Path, digest: str, name: Annotated[str, typer.Option()]) -> None:
     """Build one step of the report from the manifest whose hash is `digest`."""
     from cext3.report.build import build_planned
 

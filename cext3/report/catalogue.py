@@ -222,6 +222,16 @@ def _promotion_exhibits(label: str, base: str) -> Iterator[Exhibit]:
             yield Exhibit(f"promotion_{label}", kind, name, builder, caption, experiment=label)
 
 
+def _click_log_exhibits(label: str) -> Iterator[Exhibit]:
+    caption = "Bidders on a click log, at equal budget."
+    kinds: tuple[Kind, ...] = ("table", "figure")
+    for kind in kinds:
+        builder = f"cext3.report.campaign:campaign_{kind}"
+        yield Exhibit(
+            f"promotion_{label}", kind, f"promotion/{label}", builder, caption, experiment=label
+        )
+
+
 def step_of(name: str, grid: Grid) -> str:
     return f"comparison_{name}" if grid.kind == "comparison" else name
 
@@ -231,8 +241,11 @@ def exhibits(manifest: Manifest) -> list[Exhibit]:
     for name, grid in manifest.grids.items():
         found += _main_exhibits(manifest, grid) if name == MAIN else _side_exhibits(name, grid)
     for label, experiment in manifest.experiments.items():
-        is_drawing = experiment.base == "illustrations"
-        found += (
-            _illustrations(label) if is_drawing else _promotion_exhibits(label, experiment.base)
-        )
+        match experiment.base:
+            case "illustrations":
+                found += _illustrations(label)
+            case "click_log":
+                found += _click_log_exhibits(label)
+            case base:
+                found += _promotion_exhibits(label, base)
     return found

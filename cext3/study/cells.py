@@ -12,7 +12,7 @@ from cext3.errors import InputError
 from cext3.study.fingerprint import code_digests
 from cext3.study.netcdf import to_dataset, write_netcdf
 from cext3.study.recipes import Recipe
-from cext3.study.stored import FORMAT_VERSION
+from cext3.study.stored import FORMAT_VERSION, checksum
 
 LIBRARIES = (
     *("cext3", "numpy", "numba", "llvmlite", "scipy", "torch", "cma", "gymnasium"),
@@ -50,7 +50,8 @@ def compute_cell(recipe: Recipe, seed: int, path: Path, expected_key: str | None
         "config": json.dumps(config),
         "library_versions": json.dumps(library_versions()),
     }
-    write_netcdf(to_dataset(record, common | attributes), path)
+    cell = to_dataset(record, common | attributes)
+    write_netcdf(cell.assign_attrs(checksum=checksum(cell)), path)
 
 
 def refuse_to_replace_other_files(path: Path) -> None:

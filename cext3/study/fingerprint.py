@@ -22,6 +22,18 @@ class _Source(NamedTuple):
     attributes: frozenset[str]
 
 
+class _SpellOutFStrings(ast.NodeTransformer):
+    """Writes an f-string as its parts, since Python versions quote them differently."""
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
+        parts = [self.visit(part) for part in node.values if getattr(part, "value", None) != ""]
+        return ast.Call(ast.Name("<f-string>"), parts, [])
+
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
+        parts = (node.value, ast.Constant(node.conversion), node.format_spec or ast.Constant(None))
+        return ast.Tuple([self.visit(part) for part in parts])
+
+
 @cache
 def _read(source: bytes, path: Path) -> _Source:
     tree = ast.parse(source, path)
@@ -38,8 +50,8 @@ def _read(source: bytes, path: Path) -> _Source:
         for field in ("body", "orelse", "finalbody"):
             if isinstance(block := getattr(node, field, None), list):
                 block[:] = [line for line in block if not _is_inert(line)]
-    # Unlike ast.dump, ast.unparse gives the same text under every Python version.
-    digest = hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
+    # ast.dump would differ between Python versions.
+    digest = hashlib.sha256(ast.unparse(_SpellOutFStrings().visit(tree)).encode()).hexdigest()
     return _Source(digest, tuple(imports), frozenset(attributes))
 
 

@@ -162,7 +162,6 @@ class ExperimentRecipe(Recipe):
     @classmethod
     def of(cls, values: Mapping[str, Any], where: str, folder: Path) -> Self:
         base, settings = _split_base(values)
-        base = "click_log" if base == "campaign" and "path" in settings else base  # TEMP
         model = load_class("promotion experiment", base, PROMOTION_BASES, Settings)
         return cls(base, validated(model, settings, where, folder))
 

@@ -1,5 +1,6 @@
 """Reading cells. A cell holds numbers and text alone, so reading one never runs code."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,15 @@ from cext3.errors import InputError
 FORMAT_VERSION = 1
 
 
+def checksum(cell: xr.Dataset) -> str:
+    """Hash a cell's numbers. NetCDF's own checksums leave out the index that locates them."""
+    digest = hashlib.sha256()
+    for name in sorted(map(str, cell.variables)):
+        if cell[name].dtype.kind in "biuf":
+            digest.update(name.encode() + cell[name].values.astype("<f8").tobytes())
+    return digest.hexdigest()
+
+
 def open_cell(path: str | Path) -> xr.Dataset:
     """Return a whole cell in memory, with every checksum verified."""
     if not Path(path).is_file():
@@ -17,6 +27,8 @@ def open_cell(path: str | Path) -> xr.Dataset:
     try:
         cell = xr.load_dataset(path, engine="netcdf4")
         version = cell.attrs["format_version"]
+        if version == FORMAT_VERSION and checksum(cell) != cell.attrs["checksum"]:
+            raise ValueError("its numbers differ from its checksum")
     except (OSError, RuntimeError, ValueError, KeyError, AttributeError) as error:
         raise InputError(
             f"the cell {path} is damaged ({error}). Delete it and run the study again."

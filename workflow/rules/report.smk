@@ -22,7 +22,7 @@ for step in study.steps:
             mem_mb=2000,
         params:
             python=study.python,
-            step=step.name,
+            step=f"--name={step.name}",
             digest=study.digest,
         shell:
             "{params.python:q} -m cext3 job step {params.step:q} {input.manifest:q} "

@@ -40,7 +40,8 @@ def draw_centres(axes: Axes, centres: np.ndarray, groups: np.ndarray) -> None:
     sizes = np.bincount(groups, minlength=len(centres))
     colours = group_colours(np.arange(len(centres)))
     axes.scatter(
-        *centres.T,
+        centres[:, 0],
+        centres[:, 1],
         s=40 + 160 * sizes / sizes.max(),
         c=colours,
         marker="*",

@@ -1,0 +1,48 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test test-slow lint paper publish benchmarks schema
+
+demo: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES) --configfile configs/demo.yaml --quiet rules reason host
+	@echo && cat results/demo/table5.md && echo && cat results/demo/mechanisms.md
+	@echo && echo "Figures are in figures/demo/. The report is results/demo/report.html."
+
+test: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadfile
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest -q -m slow -rs
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakemake --lint
+
+paper: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES)
+
+publish: paper
+	rm -rf results/published figures/published
+	mkdir -p results/published/promotion figures/published/promotion
+	cp results/paper/*.md results/paper/*.csv results/paper/summary.nc results/published/
+	cp results/paper/promotion/*.md results/paper/promotion/*.csv results/published/promotion/
+	cp figures/paper/*.png figures/paper/*.gif figures/published/
+	cp figures/paper/promotion/*.png figures/published/promotion/
+
+benchmarks: $(INSTALLED)
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[benchmarks]"
+	$(BIN)/python -m benchmarks
+
+schema: $(INSTALLED)
+	$(BIN)/cext3 schema > study.schema.json
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cext3 needs Python 3.11 or later; name one with: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@

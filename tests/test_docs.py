@@ -1,0 +1,55 @@
+"""The manual's examples, run in order in an empty folder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import xarray as xr
+
+ROOT = Path(__file__).parents[1]
+
+
+def follow(page, folder):
+    """Save each block that starts with a file name, and run every other Python or shell block."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    blocks = re.findall(r"```(python|yaml|sh)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert blocks
+    for language, text in blocks:
+        if named := re.match(r"# (\w+\.\w+)\n", text):
+            (folder / named[1]).write_text(text)
+            continue
+        command = [sys.executable, "-c", text] if language == "python" else ["sh", "-ec", text]
+        done = subprocess.run(
+            command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
+        )
+        assert done.returncode == 0, text + done.stderr
+
+
+@pytest.mark.parametrize("page", ["docs/model.md", "docs/studies.md"])
+def test_examples_run(page, tmp_path):
+    follow(page, tmp_path)
+
+
+def test_a_users_own_controller_and_pay_rule(tmp_path):
+    follow("docs/methods.md", tmp_path)
+    small, bar = (xr.load_dataset(tmp_path / name) for name in ("small.nc", "bar.nc"))
+    assert small.weights[0, 0, 9] / small.weights[0, 0, 0] == pytest.approx(100**0.7)
+    # Nobody's relevance passes 1, so a bar of 0.5 pays at most half of exposure.
+    assert ((bar.pay > 0) & (bar.pay < 0.5 * bar.exposure)).all()
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings
+            ]

@@ -1,0 +1,167 @@
+"""Crashes, damage and edits while the workflow runs."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import netCDF4
+import pytest
+
+from tests.workflow.workspace import STUDY
+
+# Makes a job die halfway through writing its cell, as a power cut would.
+DIE_WHILE_WRITING = """
+import os, xarray
+def die(dataset, path, **_):
+    open(path, "wb").write(b"half a cell")
+    open("about to die", "w").close()
+    __import__("time").sleep(60)
+xarray.Dataset.to_netcdf = die
+"""
+
+
+def wait_for(path):
+    deadline = time.monotonic() + 120
+    while not path.exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize(
+    "kill", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)]
+)
+def test_the_same_command_resumes_after_a_signal(workspace, built, kill):
+    victim, bystander = workspace.cell("own/small/0"), workspace.cell("uir/small/0")
+    victim.unlink()
+    written = bystander.stat().st_mtime_ns
+    process = workspace.start(INTERFERENCE=DIE_WHILE_WRITING)
+    wait_for(workspace / "about to die")
+    os.killpg(process.pid, kill)
+    process.communicate(timeout=120)
+    assert not victim.exists()
+    workspace.snakemake()
+    assert bystander.stat().st_mtime_ns == written
+    whole = {name: data for name, data in workspace.contents().items() if ".partial" not in name}
+    assert whole == built.contents()
+
+
+def test_a_failing_cell_stops_no_other_and_is_never_averaged_in(workspace):
+    workspace.cell("own/small/0").unlink()
+    workspace.cell("uir/small/0").unlink()
+    workspace.edit("study.yaml", "promotion:\n  creator: {trials: 2, steps: 50}\n", "")
+    summary = (workspace / "results/tiny/summary.nc").read_bytes()
+    diverge = "from cext3.errors import DivergedError; raise DivergedError('the loss is NaN')"
+    output = workspace.snakemake(fails=True, cores=1, INTERFERENCE=diverge)
+    assert "training diverged, so nothing was stored: the loss is NaN" in output
+    assert workspace.cell("uir/small/0").exists()
+    assert not workspace.cell("own/small/0").exists()
+    assert (workspace / "results/tiny/summary.nc").read_bytes() == summary
+
+
+def test_a_write_that_runs_out_of_room_leaves_nothing(workspace):
+    cell = workspace.cell("own/small/0")
+    cell.unlink()
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
+    assert "is the disk full?" in workspace.snakemake(fails=True, INTERFERENCE=limit)
+    assert not list(cell.parent.glob("*"))
+
+
+@pytest.mark.slow
+def test_a_really_full_disk(workspace, built):
+    store = workspace / "results/cells/own.Tilted"
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16k", "tmpfs", store]).returncode:
+        pytest.skip("needs the right to mount a small file system")
+    try:
+        assert "disk full" in workspace.snakemake(fails=True)
+        assert not [path for path in store.rglob("*") if path.is_file()]
+        subprocess.run(["mount", "-o", "remount,size=8m", store], check=True)
+        workspace.snakemake()
+        assert workspace.contents() == built.contents()
+    finally:
+        subprocess.run(["umount", store], check=True)
+
+
+def test_a_damaged_cell_is_named_with_the_remedy(workspace):
+    cell = workspace.cell("uir/mine/0")
+    cell.write_bytes(cell.read_bytes()[:5000])
+    output = workspace.snakemake("summary", fails=True)
+    assert f"{cell.relative_to(workspace.folder)} is damaged" in output
+    assert "Delete it and run the study again" in output
+
+
+def during_the_run(workspace, name, old, new):
+    """Return code with which a running job edits a file."""
+    file = f"__import__('pathlib').Path({str(workspace / name)!r})"
+    return f"{file}.write_text({file}.read_text().replace({old!r}, {new!r}))"
+
+
+def test_code_edited_during_a_run_is_never_stored_under_the_old_name(workspace, built):
+    for label in ("own/small/0", "own/mine/0"):
+        workspace.cell(label).unlink()
+    edit = during_the_run(workspace, "helper.py", "(1, count + 1)", "(5, count + 5.0)")
+    output = workspace.snakemake(fails=True, cores=1, INTERFERENCE=edit)
+    assert output.count("cext3: code or data changed") == 1
+    workspace.edit("helper.py", "(5, count + 5.0)", "(1, count + 1)")
+    assert workspace.snakemake().count("rule cell:") == 1
+    assert workspace.contents() == built.contents()
+
+
+@pytest.mark.slow
+def test_a_study_edited_and_parsed_during_a_run_leaves_no_stale_table(workspace, built):
+    workspace.cell("own/small/0").unlink()
+    wait = "import time\nopen('started', 'w')\nwhile not os.path.exists('go'): time.sleep(0.05)"
+    process = workspace.start(INTERFERENCE=wait)
+    wait_for(workspace / "started")
+    workspace.edit("study.yaml", "own: {", "renamed: {")
+    workspace.snakemake("--dry-run")
+    (workspace / "go").touch()
+    assert "the study or the reporting code changed" in process.communicate(timeout=120)[0]
+    (workspace / "study.yaml").write_text(STUDY)
+    assert "rule cell:" not in workspace.snakemake()
+    assert workspace.contents() == built.contents()
+
+
+@pytest.mark.slow
+def test_two_studies_at_once_share_cells(fresh, built):
+    fresh.write_study(fresh.study() | {"name": "other"}, "other.yaml")
+    processes = [fresh.start(study=name) for name in ("study.yaml", "other.yaml")]
+    for process in processes:
+        output = process.communicate(timeout=600)[0]
+        assert process.returncode == 0, output
+    ours = {name: data for name, data in fresh.contents().items() if "/other/" not in name}
+    assert ours == built.contents()
+    tables = [(fresh / "results" / name / "table5.csv").read_text() for name in ("tiny", "other")]
+    assert tables[0] == tables[1]
+
+
+def test_a_notebook_that_holds_the_summary_keeps_its_data(workspace):
+    with netCDF4.Dataset(workspace / "results/tiny/summary.nc") as held:
+        workspace.edit("study.yaml", "own: {", "renamed: {")
+        workspace.snakemake("summary")
+        assert list(held["method"][:]) == ["uir", "own"]
+        assert held["welfare"][:].min() > 0
+    assert b"renamed" in (workspace / "results/tiny/summary.nc").read_bytes()
+
+
+@pytest.mark.slow
+def test_one_core_and_two_give_the_same_bytes(fresh, tmp_path):
+    study = fresh.study() | {
+        "illustrations": True,
+        "evaluate_on": {"far": {"base": "small", "radius": 4}},
+    }
+    del study["environments"]["mine"]
+    study["methods"] |= {
+        "cmaes": {"generations": 2, "population": 4, "fitness_episodes": 1, "fitness_epochs": 4},
+        "ppo": {"updates": 2, "rollout_steps": 16},
+        "sac": {"steps": 40, "warmup_steps": 10},
+        "td3": {"steps": 40, "warmup_steps": 10},
+    }
+    study["promotion"] |= {"selection": {"trials": 2}, "gradients": {"trials": 2}}
+    fresh.write_study(study)
+    other = fresh.copy(tmp_path / "elsewhere")
+    fresh.snakemake(cores=1), other.snakemake(cores=2)
+    assert fresh.contents() == other.contents()
+    shutil.rmtree(other / "results/cells/td3")
+    assert other.pending()[0] == {"td3/small/0"}

@@ -1,0 +1,144 @@
+"""A copy of the project with a tiny study, in which tests edit anything and run Snakemake."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).parents[2]
+STUDY = """\
+name: tiny
+seeds: [0]
+test_episodes: 2
+environments:
+  small: {base: ideal, group_sizes: [30, 10], n_creators: 6, dim: 2, epochs: 8, radius: 3.0}
+  mine: {data: users.csv, n_creators: 6, epochs: 8}
+methods:
+  uir: {}
+  own: {base: "own:Tilted", tilt: 2.0}
+promotion:
+  creator: {trials: 2, steps: 50}
+"""
+OWN_METHOD = """\
+import helper
+from cext3 import Method, Move
+
+
+class Tilted(Method):
+    tilt: float = 1.0
+
+    def controller(self, simulator, parameters):
+        helper.interfere()
+        return lambda epoch: Move(helper.ramp(simulator.config.n_groups) ** self.tilt)
+"""
+HELPER = """\
+import os
+
+import numpy as np
+
+
+def ramp(count):
+    return np.arange(1, count + 1)
+
+
+def interfere():
+    exec(os.environ.get("INTERFERENCE", ""))
+"""
+
+
+class Workspace:
+    def __init__(self, folder):
+        self.folder = folder
+
+    @classmethod
+    def create(cls, folder):
+        """Stand for a fresh clone. Times are kept, and with them Numba's cache."""
+        for name in ("cext3", "workflow", "profiles"):
+            shutil.copytree(ROOT / name, folder / name)
+        shutil.copy2(ROOT / "Snakefile", folder)
+        shutil.copy2(ROOT / "examples/users.csv", folder)
+        for name, text in {"study.yaml": STUDY, "own.py": OWN_METHOD, "helper.py": HELPER}.items():
+            (folder / name).write_text(text)
+        return cls(folder)
+
+    def copy(self, folder):
+        return Workspace(shutil.copytree(self.folder, folder))
+
+    def __truediv__(self, name):
+        return self.folder / name
+
+    def edit(self, name, old, new):
+        text = (self / name).read_text()
+        assert old in text
+        # Python would trust a cached module whose source has the same size and second.
+        for cached in (self / name).parent.glob(f"__pycache__/{Path(name).stem}.*.pyc"):
+            cached.unlink()
+        (self / name).write_text(text.replace(old, new))
+
+    def study(self):
+        return yaml.safe_load((self / "study.yaml").read_text())
+
+    def write_study(self, values, name="study.yaml"):
+        (self / name).write_text(yaml.safe_dump(values, sort_keys=False))
+
+    def start(self, *arguments, study="study.yaml", cores=2, **variables):
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            *arguments,
+            f"-c{cores}",
+            "--configfile",
+            study,
+        ]
+        return subprocess.Popen(
+            command,
+            cwd=self.folder,
+            env=os.environ | variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def snakemake(self, *arguments, fails=False, **options):
+        process = self.start(*arguments, **options)
+        output = process.communicate(timeout=900)[0]
+        assert (process.returncode != 0) == fails, output
+        return output
+
+    def cext3(self, *arguments):
+        command = [sys.executable, "-m", "cext3", *map(str, arguments)]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+
+    def labels(self):
+        """Name each cell of the current manifest: `method/environment/seed`, or its experiment."""
+        manifest = yaml.safe_load((self / "results/tiny/manifest.json").read_text())
+        found = {
+            f"{entry['key']}/seed0.nc": name for name, entry in manifest["experiments"].items()
+        }
+        for grid in manifest["grids"].values():
+            for entry in grid["entries"]:
+                for seed in grid["seeds"]:
+                    label = f"{entry['method']}/{entry['environment']}/{seed}"
+                    found[f"{entry['key']}/seed{seed}.nc"] = label
+        return found
+
+    def pending(self):
+        """Return the labels of the cells that Snakemake would run, and the other rules."""
+        output = self.snakemake("--dry-run")
+        cells = re.findall(r"output: results/cells/(\S+)", output)
+        rules = set(re.findall(r"rule (\w+):", output)) - {"cell", "all"}
+        return {self.labels()[cell] for cell in cells}, rules
+
+    def cell(self, label):
+        (path,) = (path for path, name in self.labels().items() if name == label)
+        return self / "results/cells" / path
+
+    def contents(self):
+        files = (path for name in ("results", "figures") for path in (self / name).rglob("*"))
+        return {str(p.relative_to(self.folder)): p.read_bytes() for p in files if p.is_file()}

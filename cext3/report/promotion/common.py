@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from cext3.report.claim import Claim, all_of, positive
@@ -98,8 +99,11 @@ def plot_rows(axes: Axes, values: xr.DataArray, dimension: str, xlabel: str) -> 
     labels = [label(name) for name in values[dimension].values]
     plot_intervals(axes, labels, intervals(values, dimension))
     for bar, name in zip(axes.containers, values[dimension].values, strict=True):
+        colour = BIDDER_COLOURS.get(name, "0.3")
         for part in bar.get_children():
-            part.set(color=BIDDER_COLOURS.get(name, "0.3"))
+            part.set(color=colour)
+            if isinstance(part, Line2D):
+                part.set_markeredgecolor(colour)
     axes.set_xlabel(xlabel)
     axes.locator_params(axis="x", nbins=4)
 

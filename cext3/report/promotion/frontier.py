@@ -1,5 +1,7 @@
 """Clicks against model quality, over beta."""
 
+from itertools import cycle
+
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
@@ -36,33 +38,21 @@ def table(cell: xr.Dataset) -> Table:
 
 
 def figure(cell: xr.Dataset) -> Figure:
-    drawing, axes = panels(2, size=(4.0, 3.2))
-    for each, variable, name in zip(
-        axes, ("auc_gain", "log_loss_change"), ("AUC", "log loss"), strict=True
-    ):
-        for information, offset in zip(
-            names(cell, "information"), ((5, 7), (-20, -14)), strict=True
-        ):
+    drawing, axes = panels(2, size=(4.2, 3.2))
+    markers = dict(zip(names(cell, "beta"), cycle("os^Dv<>P")))
+    metrics = {"auc_gain": "AUC", "log_loss_change": "log loss"}
+    for each, (variable, name) in zip(axes, metrics.items(), strict=True):
+        for information in names(cell, "information"):
             own, colour = cell.sel(information=information), BIDDER_COLOURS[information]
             clicks, low, high = np.transpose(intervals(own.clicks, "beta"))
             points = intervals(own[variable], "beta")
             reach = np.nan_to_num([clicks - low, high - clicks]).clip(0)
-            plot_points(
-                each,
-                clicks,
-                points,
-                xerr=reach,
-                color=colour,
-                elinewidth=0.6,
-                label=label(information),
-            )
-            for beta, x, point in zip(names(cell, "beta"), clicks, points, strict=True):
-                each.annotate(
-                    f"{beta:g}", (x, point.mean), offset, textcoords="offset points", color=colour
-                )
-        each.set(
-            xlabel="Clicks won (points are labelled with beta)", ylabel=f"Change in test {name}"
-        )
-        each.margins(x=0.1)
-    axes[0].legend()
+            plot_points(each, clicks, points, xerr=reach, color=colour, elinewidth=0.6, marker="")
+            each.plot([], [], color=colour, label=label(information))
+            for marker, x, point in zip(markers.values(), clicks, points, strict=True):
+                each.plot(x, point.mean, marker=marker, color=colour)
+        for beta, marker in markers.items():
+            each.plot([], [], marker, color="0.3", label=f"Beta {beta:g}")
+        each.set(xlabel="Clicks won", ylabel=f"Change in test {name}")
+    drawing.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
     return drawing

@@ -74,10 +74,12 @@ class Wiring:
         return text
 
     def trained_cell(self, wildcards: Any) -> list[str]:
-        """Return the cell that a transfer takes its policy from. Other cells have no inputs."""
-        recipe = self._plan.recipes.get(self.key(wildcards))
-        is_transfer = isinstance(recipe, TransferRecipe)
-        return [cell_path(recipe.source, wildcards.seed)] if is_transfer else []  # type: ignore[union-attr]
+        """Return the cell that a transfer has yet to take its policy from. Others have no input."""
+        key = self.key(wildcards)
+        recipe = self._plan.recipes.get(key)
+        if isinstance(recipe, TransferRecipe) and not Path(cell_path(key, wildcards.seed)).exists():
+            return [cell_path(recipe.source, wildcards.seed)]
+        return []
 
     def priority(self, wildcards: Any) -> int:
         return int(self.key(wildcards) in self._table5_keys)

@@ -153,3 +153,22 @@ def test_default_pacers_regret_grows_sublinearly():
         return (runs[:, 1] - runs[:, 0]).mean()
 
     assert regret(8000) < 16**0.8 * regret(500)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("market", ["reserve", "two_tiers"])
+def test_on_stepped_curves_the_pacer_matches_any_fixed_price_that_must_also_learn_the_curve(market):
+    adaptive, best_fixed = [], []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        values, rivals = rng.lognormal(0, 0.7, 5000), draw_rivals(rng, market, 5000)
+        bidder = Bidder(budget=150, auctions=5000, strategy=Strategy())
+        adaptive.append(play(bidder, values, rivals)[0])
+        # The printed rule at so small an eta leaves the price where it starts.
+        fixed = (
+            Strategy(pacer="printed", eta=1e-12, initial_shadow_price=price)
+            for price in np.geomspace(3, 8, 21)
+        )
+        bidders = (Bidder(budget=150, auctions=5000, strategy=each) for each in fixed)
+        best_fixed.append(max(play(each, values, rivals)[0] for each in bidders))
+    assert np.sum(adaptive) >= 0.97 * np.sum(best_fixed)

@@ -59,6 +59,10 @@ def slurm():
             CONFIGURATION.format(host=host, ports=ports, folder=folder)
         )
         (folder / "munge.key").write_bytes(os.urandom(128))
+        # The plugin drops SLURM_CONF before it calls srun, which must still find this cluster.
+        srun = f'#!/bin/sh\nSLURM_CONF={folder}/slurm.conf exec {shutil.which("srun")} "$@"\n'
+        (folder / "srun").write_text(srun)
+        (folder / "srun").chmod(0o755)
         variables = os.environ | {"SLURM_CONF": str(folder / "slurm.conf")}
         files = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed", "log")]
         munged = ["munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files]
@@ -74,7 +78,7 @@ def test_a_study_runs_on_slurm_with_the_same_results(slurm, built, tmp_path):
     workspace = type(built).create(tmp_path / "cluster")
     options = ("--profile", "profiles/slurm", "--slurm-no-account", "--slurm-status-command=squeue")
     quick = ("--slurm-init-seconds-before-status-checks=5", "--seconds-between-status-checks=3")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    path = f"{slurm}:{Path(sys.executable).parent}:{os.environ['PATH']}"
     workspace.snakemake(*options, *quick, SLURM_CONF=str(slurm / "slurm.conf"), PATH=path)
     assert workspace.contents() == built.contents()
     jobs = (slurm / "jobs.txt").read_text()

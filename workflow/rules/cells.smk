@@ -3,7 +3,7 @@
 
 rule cell:
     input:
-        ancient(study.trained_cell),
+        study.trained_cell,
     output:
         "results/cells/{base}/{fingerprint}/seed{seed}.nc",
     log:

@@ -20,6 +20,7 @@ AVX2_ONLY = {
 # name: (module, variables, whether it is held to one core)
 TABLES = {
     "epoch": ("epoch", ONE_THREAD, True),
+    "wide_jax": ("epoch", ONE_THREAD | {"XLA_FLAGS": "--xla_cpu_prefer_vector_width=512"}, True),
     "avx2": ("epoch", ONE_THREAD | AVX2_ONLY, True),
     "interfaces": ("interfaces", ONE_THREAD, True),
     "learners": ("learners", ONE_THREAD, True),
@@ -32,7 +33,7 @@ TABLES = {
 for name in sys.argv[1:] or TABLES:
     if name not in TABLES:
         sys.exit(f"unknown table {name!r}; use some of {', '.join(TABLES)}")
-    if name == "avx2" and platform.machine() not in ("x86_64", "AMD64"):
+    if name in ("wide_jax", "avx2") and platform.machine() not in ("x86_64", "AMD64"):
         continue
     module, variables, one_core = TABLES[name]
     pin = None

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cext3.game.compilation import Function, compiled
-from cext3.game.kernels import TILE, place, score
+from cext3.game.kernels import place, score
 from cext3.game.lanes import Floats, aligned_empty, load, multiply_add, store, total
 from cext3.game.market import Market
 from cext3.game.pay import PayRule
@@ -28,8 +28,8 @@ def build_slopes(face: Function, offer: Function, per_user: Function) -> Functio
         rivals: Floats,
     ) -> None:
         dim = creators.shape[1]
-        for start in range(0, len(creators), TILE):
-            tile = points[: place(creators[start : start + TILE], scale, points)]
+        for start in range(0, len(creators), len(points)):
+            tile = points[: place(creators[start:], scale, points)]
             sums[:] = 0
             for block in range(len(users)):
                 state, faced = summary[block], rivals[0]
@@ -67,8 +67,11 @@ def pay_gradient(market: Market, rule: PayRule, weights: ArrayLike, temperature:
     terms = market.in_blocks(weights), tuple(map(float, rule.parameters)), nudge
 
     def work(part: slice) -> None:
-        each = market.creators[part], gradient[part], aligned_empty(TILE, gradient.shape[1])
-        slopes(audience.users, market.summary, audience.scale, *terms, *each, *market.workspace())
+        scratch, points, rivals = market.workspace()
+        each = market.creators[part], gradient[part], aligned_empty(*points.shape)
+        slopes(
+            audience.users, market.summary, audience.scale, *terms, *each, scratch, points, rivals
+        )
 
     in_parts(work, len(gradient), market.threads)
     return gradient

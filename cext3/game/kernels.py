@@ -1,8 +1,8 @@
 """The compiled loops of an epoch. Each `build_` function makes one for a matching and a pay rule.
 
-Users come as (blocks, d, WIDTH) in units of the radius, and creators are taken `TILE` at a time,
-so that a block serves a whole tile from the first-level cache. Distances and shares are separate
-loops, because a processor cannot overlap enough iterations of the joint one.
+Users come as (blocks, d, WIDTH) in units of the radius, and creators are taken in tiles the size of
+`points`, so that a block serves a whole tile from the first-level cache. Distances and shares are
+separate loops, because a processor cannot overlap enough iterations of the joint one.
 """
 
 import numpy as np
@@ -11,25 +11,30 @@ from cext3.game.compilation import Function
 from cext3.game.lanes import WIDTH, Floats, inlined, load, multiply_add, prefetch, store, total
 from cext3.game.population import Array, Indices
 
-TILE = 20
 CACHED_USERS = 16_384
 """More users than this outgrow the caches, and are worth fetching ahead."""
 
 
+def tile_size(blocks: int) -> int:
+    """Larger tiles read users less often; smaller ones keep their rivals in cache."""
+    return 40 if blocks * WIDTH > CACHED_USERS else 20
+
+
 @inlined
 def place(creators: Array, scale: float, points: Floats) -> int:
-    """Write creators to `points` in the kernels' units, and return how many there are."""
-    for row in range(len(creators)):
+    """Write as many creators as fit to `points`, in the kernels' units, and return how many."""
+    count = min(len(creators), len(points))
+    for row in range(count):
         for axis in range(creators.shape[1]):
             points[row, axis] = creators[row, axis] * scale
-    return len(creators)
+    return count
 
 
 @inlined
-def _fetch_next(block: Floats, part: int) -> None:
-    """Start fetching one of TILE / 2 parts of the block that follows `block` in memory."""
+def _fetch_next(block: Floats, part: int, parts: int) -> None:
+    """Start fetching one part of the block that follows `block` in memory."""
     rows = block.size // WIDTH
-    for row in range(rows * part // (TILE // 2), rows * (part + 1) // (TILE // 2)):
+    for row in range(rows * part // parts, rows * (part + 1) // parts):
         prefetch(block, rows + row)
 
 
@@ -43,16 +48,17 @@ def score(everyone: Floats, block: int, points: Floats, relevance: Floats, besid
     # Two points at a time share each load, and keep enough sums in flight to fill the processor.
     for first in range(0, len(points), 2):
         if len(everyone) * WIDTH > CACHED_USERS:
-            _fetch_next(users, first // 2)
-            _fetch_next(beside[block], first // 2)
+            _fetch_next(users, first // 2, (len(points) + 1) // 2)
+            _fetch_next(beside[block], first // 2, (len(points) + 1) // 2)
         second = min(first + 1, len(points) - 1)
         gap, other_gap = load(users, 0) - points[first, 0], load(users, 0) - points[second, 0]
         squared, other_squared = gap * gap, other_gap * other_gap
         for axis in range(1, len(users)):
-            along = load(users, axis)
-            gap, other_gap = along - points[first, axis], along - points[second, axis]
+            # One gap at a time, or AVX2 runs out of registers.
+            gap = points[first, axis] - load(users, axis)
             squared = multiply_add(gap, gap, squared)
-            other_squared = multiply_add(other_gap, other_gap, other_squared)
+            gap = points[second, axis] - load(users, axis)
+            other_squared = multiply_add(gap, gap, other_squared)
         store(relevance, first, np.maximum(1.0 - np.sqrt(squared), 0.0))
         store(relevance, second, np.maximum(1.0 - np.sqrt(other_squared), 0.0))
 
@@ -109,8 +115,8 @@ def build_summarise(admit: Function, settle: Function) -> Function:
         points: Floats,
     ) -> None:
         """Add creators to every user's summary, and give users' expected utility."""
-        for start in range(0, len(creators), TILE):
-            tile = points[: place(creators[start : start + TILE], scale, points)]
+        for start in range(0, len(creators), len(points)):
+            tile = points[: place(creators[start:], scale, points)]
             for block in range(len(users)):
                 score(users, block, tile, relevance, summary)
                 admit(summary[block], relevance[: len(tile)])
@@ -159,7 +165,7 @@ def build_respond(face: Function, offer: Function, per_user: Function) -> Functi
         `steps` is (n, rounds, candidates, d) and `errors` (n, rounds, candidates + 1). Fills
         `pay` (n, 2), before and after the moves, and `offers` (n, rounds, candidates).
         """
-        relevance, sums = scratch[:TILE], scratch[TILE:]
+        relevance, sums = scratch[: len(points)], scratch[len(points) :]
 
         def collect(tile: Floats, meet_rivals: bool) -> None:
             for row in range(len(tile)):
@@ -175,8 +181,8 @@ def build_respond(face: Function, offer: Function, per_user: Function) -> Functi
                     earned = per_user(own, share, gain, *parameters)
                     store(sums, row, multiply_add(load(weights, block), earned, load(sums, row)))
 
-        for start in range(0, len(creators), TILE):
-            tile = points[: place(creators[start : start + TILE], scale, points)]
+        for start in range(0, len(creators), len(points)):
+            tile = points[: place(creators[start:], scale, points)]
             collect(tile, True)
             for i in range(start, start + len(tile)):
                 pay[i, 0] = pay[i, 1] = np.maximum(total(load(sums, i - start)), floor)
@@ -211,8 +217,8 @@ def build_sample(face: Function, offer: Function) -> Function:
         rivals: Floats,
     ) -> None:
         """Give each user the relevance of the creator at whom its `chance` runs out."""
-        for start in range(0, len(creators), TILE):
-            tile = points[: place(creators[start : start + TILE], scale, points)]
+        for start in range(0, len(creators), len(points)):
+            tile = points[: place(creators[start:], scale, points)]
             for block in range(len(users)):
                 score(users, block, tile, scratch, summary)
                 for row in range(len(tile)):

@@ -7,21 +7,24 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from cext3.game.kernels import TILE
+from cext3.game.kernels import tile_size
 from cext3.game.lanes import Floats, aligned_empty
 
 # Below this many user-creator pairs, starting threads costs more than it saves.
 PAIRS_PER_THREAD = 2_000_000
+# Each thread needs working memory for every user, and more of them only queue for memory.
+MOST_THREADS = 8
 
 _local = threading.local()
 
 
 def available_threads() -> int:
-    """Return the cores that this process may use, or OMP_NUM_THREADS, which Snakemake sets."""
+    """Return OMP_NUM_THREADS, which Snakemake sets, or else the cores that we may use."""
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     if allowed.isdigit() and int(allowed) > 0:
-        return int(allowed)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return min(int(allowed), MOST_THREADS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MOST_THREADS)
 
 
 def in_parts(work: Callable[[slice], None], count: int, threads: int) -> None:
@@ -35,12 +38,13 @@ def in_parts(work: Callable[[slice], None], count: int, threads: int) -> None:
 
 
 def workspace(blocks: int, dim: int, rival_rows: int) -> tuple[Floats, Floats, Floats]:
-    """Return this thread's scratch, points (TILE, d) and rivals (blocks, TILE, rows, WIDTH)."""
+    """Return this thread's scratch, points (tile, d) and rivals (blocks, tile, rows, WIDTH)."""
     if getattr(_local, "shape", None) != (blocks, dim, rival_rows):
         _local.shape = (blocks, dim, rival_rows)
+        tile = tile_size(blocks)
         _local.arrays = (
-            aligned_empty(2 * TILE),
-            np.empty((TILE, dim), np.float32),
-            aligned_empty(blocks, TILE, rival_rows),
+            aligned_empty(2 * tile),
+            np.empty((tile, dim), np.float32),
+            aligned_empty(blocks, tile, rival_rows),
         )
     return _local.arrays

@@ -9,6 +9,7 @@ from cext3 import GameConfig, PayRule
 from cext3.game import market as market_module
 from cext3.game import pay
 from cext3.game.gradient import pay_gradient
+from cext3.game.kernels import CACHED_USERS
 from cext3.game.market import Audience, Market, draw_steps
 from cext3.game.matching.ranked import RANKED_LIST
 from tests.game import oracle
@@ -135,6 +136,15 @@ def test_results_do_not_depend_on_threads(monkeypatch):
     assert np.array_equal(one.utility, three.utility)
     for ours, theirs in zip(*(m.respond(rule, weights, steps) for m in (one, three)), strict=True):
         assert np.array_equal(ours, theirs)
+
+
+def test_a_game_too_large_for_the_caches():
+    users, creators, weights, _ = scatter(7, 45, CACHED_USERS + 70, 3)
+    market = Market(Audience.of(users, 3.0, 0.1), creators)
+    scores = oracle.relevance(creators, users, 3.0)
+    assert market.utility == pytest.approx(oracle.utility(scores, 0.1), abs=1e-6)
+    expected = scores * oracle.shares(scores, 0.1) @ weights
+    assert market.pay(PayRule(pay.engagement), weights) == pytest.approx(expected, rel=1e-5)
 
 
 def elaborate(relevance, share, gain, bonus):

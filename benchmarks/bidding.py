@@ -15,6 +15,7 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch import nn
 
+from benchmarks.timing import print_table
 from cext3.promotion import (
     AnalyticGradients,
     Bidder,
@@ -156,12 +157,6 @@ def apricot_rows(model: Network, pool: Labelled, count: int) -> list[str]:
         f"{theirs / ours:.1f}×",
         *(f"{value:.3f}" for value in values),
     ]
-
-
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")
-    print()
 
 
 def main() -> None:

@@ -25,7 +25,9 @@ mechanisms:
   user_uir: {}
   brm: {}
   marginal: {}
+  marginal_soft: {}
   central: {}
+  no_intervention_top20: {base: no_intervention, top_k: 20}
   uir_top20: {base: uir, top_k: 20}
   smt: {reference: uir_top20}
   hmt: {reference: uir_top20}

@@ -37,7 +37,8 @@ def _claims(results: Results) -> Table:
                 claims.append(claim._replace(source=f"{claim.source} ({label})", verdict=verdict))
     rule = (
         "A claim holds if the 95% interval supports it, and does not hold if the interval rules "
-        "out its direction or its published size. Otherwise it is inconclusive."
+        "out its direction or its published size. Otherwise it is inconclusive. Verdicts are for "
+        "this study's settings, which are the papers' only where it leaves them alone."
     )
     demo = [f"{DEMO_NOTE} It gives no verdict on anything trained."] * results.manifest.demo
     data = pd.DataFrame(claims, columns=list(Claim._fields))

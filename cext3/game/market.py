@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from numba.core.errors import TypingError
 from numpy.typing import ArrayLike
 
 from cext3.game import kernels
@@ -151,7 +152,14 @@ class Market:
             each = moved[part], steps[part], seen[part], pay[part], offers[part]
             respond(audience.users, self.summary, audience.scale, *terms, *each, *self.workspace())
 
-        in_parts(work, count, self.threads)
+        try:
+            in_parts(work, count, self.threads)
+        except TypingError as error:
+            raise ValueError(
+                f"the pay rule {rule.per_user.__name__} cannot be compiled. It must take "
+                "relevance, share, gain and its parameters, and use only + - * /, comparisons, "
+                "abs, and NumPy's minimum, maximum, where, sqrt, exp and exp2"
+            ) from error
         if not np.isfinite(pay.sum() + offers.sum()):
             raise ValueError(f"the pay rule {rule.per_user.__name__} gave NaN or infinity")
         return Response(pay[:, 0], offers, moved)

@@ -79,20 +79,14 @@ class Plan:
         method, environment = pair
         episodes = test_episodes, self.study.validation_episodes
         parts = (method.base, method.settings, environment.settings, *episodes)
-        changes, lever = method.settings.changes, method.settings.lever
-        if (
-            method.settings.top_k not in (None, environment.settings.game.top_k)
-            and lever != "matching"
-        ):
-            changes = "top-K matching" + f", {changes}" * (lever != "none")
-            lever = "matching"
+        observes, changes, lever = _described(method.settings, environment.settings)
         return Entry(
             method=method.label,
             environment=environment.label,
             key=self._add(TransferRecipe(*parts, source) if source else GameRecipe(*parts)),
             base=method.base,
             environment_base=environment.base,
-            observes=method.settings.observes,
+            observes=observes,
             changes=changes,
             lever=lever,
             trained=method.settings.is_trained(),
@@ -163,6 +157,16 @@ class Plan:
                 }
                 grid.entries.append(entry.model_copy(update=labels | {"own_reference": None}))
         return grid
+
+
+def _described(method: Method, environment: Environment) -> tuple[str, str, str]:
+    """Return what a variant observes, what it changes, and its lever. Settings can add to each."""
+    observes, changes, lever = method.observes, method.changes, method.lever
+    if isinstance(method, Interface) and method.observation.creator_summaries:
+        observes += ", creators' positions"
+    if method.top_k not in (None, environment.game.top_k) and lever != "matching":
+        return observes, "top-K matching" + f", {changes}" * (lever != "none"), "matching"
+    return observes, changes, lever
 
 
 def _check_fit(

@@ -94,7 +94,7 @@ class Variants:
                 raise InputError(f"{place}: {unknown('method', values['base'], METHODS | own)}")
             for point, nested in _points(grid or {}, where):
                 base, method = resolve_method(merged(values, nested), place, self._folder)
-                point = _as_checked(point, method.model_dump(mode="json"))
+                point = _as_checked(point, {"base": base} | method.model_dump(mode="json"))
                 found.append(Variant(label, base, method, point, reference))
         return found
 

@@ -168,3 +168,18 @@ def test_a_pay_rule_that_gives_nan_is_named():
     market = Market(Audience.of(np.zeros((3, 2)), 3.0, 0.1), np.ones((2, 2)))
     with pytest.raises(ValueError, match="broken gave NaN"):
         market.pay(PayRule(broken, floor=0))
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda relevance, share, gain: np.log(share),
+        lambda relevance, share, gain: share if gain > 0 else relevance,
+        lambda relevance, share: share,
+    ],
+    ids=["unknown function", "branch", "too few arguments"],
+)
+def test_a_pay_rule_that_cannot_be_compiled_is_told_what_it_may_use(rule):
+    market = Market(Audience.of(np.zeros((3, 2)), 3.0, 0.1), np.ones((2, 2)))
+    with pytest.raises(ValueError, match=r"cannot be compiled.*NumPy's minimum"):
+        market.pay(PayRule(rule))

@@ -36,9 +36,10 @@ def _claims(results: Results) -> Table:
                 verdict = "no verdict" if results.manifest.demo else claim.verdict
                 claims.append(claim._replace(source=f"{claim.source} ({label})", verdict=verdict))
     rule = (
-        "A claim holds if the 95% interval supports it, and does not hold if the interval rules "
-        "out its direction or its published size. Otherwise it is inconclusive. Verdicts are for "
-        "this study's settings, which are the papers' only where it leaves them alone."
+        "A claim holds if the 95% interval supports it, does not hold if the interval rules it "
+        "out, and is otherwise inconclusive. A gain that the paper gives for trained methods also "
+        "fails if its published size is out of reach. Verdicts are for this study's settings, "
+        "which are the papers' only where it leaves them alone."
     )
     demo = [f"{DEMO_NOTE} It gives no verdict on anything trained."] * results.manifest.demo
     data = pd.DataFrame(claims, columns=list(Claim._fields))
@@ -72,7 +73,7 @@ def _findings(results: Results, claims: Table) -> Iterator[str]:
                 f"{sum(gain.low > 0 for gain in gains)} are clearly above {found.grid.reference} "
                 f"and {sum(gain.high < 0 for gain in gains)} clearly below it."
             )
-    counts = Counter(claims.data.verdict)
+    counts = Counter(claims.data.verdict[claims.data.source.str.match("Paper|Slides")])
     yield (
         "Verdicts on the papers' claims: "
         + ", ".join(f"{v} {n}" for v, n in counts.most_common())

@@ -69,7 +69,8 @@ def _play(path: Path, method_name: str, threads: int, epochs: int) -> Measuremen
 
 
 def measure(path: Path, method: str, threads: int, epochs: int = 3) -> Measurement:
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as process:
+    # A spawned process would report its parent's peak memory if that is the higher.
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("forkserver")) as process:
         return process.submit(_play, path, method, threads, epochs).result()
 
 

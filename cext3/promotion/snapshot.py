@@ -1,14 +1,13 @@
 """Nested state as one .npz file: JSON for the structure, plain arrays for the bulk, no pickle."""
 
 import json
-import os
-import uuid
 import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cext3.atomic import replacing
 from cext3.errors import InputError
 
 FORMAT_VERSION = 1
@@ -24,18 +23,12 @@ def write_snapshot(path: Path, state: dict[str, Any]) -> None:
         return {"__array__": name}
 
     structure = json.dumps(state, default=set_aside).encode()
-    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
-        with temporary.open("xb") as file:
+        with replacing(path, make_folder=False) as partial, partial.open("xb") as file:
             text = np.frombuffer(structure, dtype=np.uint8)
             np.savez(file, allow_pickle=False, version=FORMAT_VERSION, structure=text, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
     except OSError as error:
         raise InputError(f"cannot save the bidder to {path}: {error.strerror}") from error
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def read_snapshot(path: Path) -> dict[str, Any]:

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from cext3.report.results import NO_INTERVAL, GridResults, Results
+from cext3.report.results import GridResults, Results
 from cext3.report.table import Table
 from cext3.report.welfare import interval_columns
 from cext3.study.manifest import Entry
-from cext3.study.statistics import Interval, ratio_interval
+from cext3.study.statistics import NO_INTERVAL, Interval, ratio_interval
 
 _HEADINGS = {
     "score": "welfare",

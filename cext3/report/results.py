@@ -8,10 +8,9 @@ import numpy as np
 import xarray as xr
 
 from cext3.study.manifest import MAIN, Entry, Manifest
-from cext3.study.statistics import Interval, gain_interval
+from cext3.study.statistics import NO_INTERVAL, Interval, gain_interval
 from cext3.study.summary import planned_cell
 
-NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
 DEMO_NOTE = "This is a demo: training budgets and samples are far too small to support a finding."
 
 

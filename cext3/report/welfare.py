@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
-from cext3.report.results import NO_INTERVAL, GridResults, Results
+from cext3.report.results import GridResults, Results
 from cext3.report.table import Table
 from cext3.study.manifest import Entry
-from cext3.study.statistics import Interval
+from cext3.study.statistics import NO_INTERVAL, Interval
 
 _BOLD_NOTE = "Bold marks a gain whose interval lies above zero."
 

@@ -27,7 +27,6 @@ class Entry(BaseModel):
     environment: str
     key: Key
     base: str
-    environment_base: str
     observes: str
     changes: str
     lever: str

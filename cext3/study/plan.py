@@ -85,7 +85,6 @@ class Plan:
             environment=environment.label,
             key=self._add(TransferRecipe(*parts, source) if source else GameRecipe(*parts)),
             base=method.base,
-            environment_base=environment.base,
             observes=observes,
             changes=changes,
             lever=lever,

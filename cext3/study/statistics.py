@@ -24,6 +24,9 @@ class Interval(NamedTuple):
         return f"{self.mean:{spec}}{unit}{bounds}"
 
 
+NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
+
+
 def mean_interval(values: ArrayLike) -> Interval:
     """Return the mean of independent trials (n,), or of episodes in seeds (seeds, episodes).
 
@@ -48,7 +51,7 @@ def ratio_interval(numerator: ArrayLike, denominator: ArrayLike) -> Interval:
     """Return mean(numerator) / mean(denominator) for paired values, by the delta method."""
     above, below = np.asarray(numerator, np.float64), np.asarray(denominator, np.float64)
     if below.mean() == 0:
-        return Interval(np.nan, np.nan, np.nan)
+        return NO_INTERVAL
     ratio = above.mean() / below.mean()
     return mean_interval(ratio + (above - ratio * below) / below.mean())
 

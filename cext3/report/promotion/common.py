@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from cext3.report.claim import Claim, all_of, positive
 from cext3.report.style import PALETTE, plot_intervals
 from cext3.report.table import Table
-from cext3.study.statistics import Interval, mean_interval, ratio_interval
+from cext3.study.statistics import NO_INTERVAL, Interval, mean_interval, ratio_interval
 
 _LABELS = {
     "base": "Base model",
@@ -34,7 +34,6 @@ _BIDDERS = (
     *("expected_fisher", "proposed", "value_only", "uniform", "uncertainty_only", "pctr_linear"),
     *("expected_fisher_only", "proposed_adaptive", "entropy"),
 )
-_UNDEFINED = Interval(np.nan, np.nan, np.nan)
 BIDDER_COLOURS = dict(zip(_BIDDERS, PALETTE, strict=False))
 BIDDER_COLOURS["coverage"] = BIDDER_COLOURS["proposed"]
 
@@ -128,7 +127,7 @@ def fisher_comparison(
         ours, theirs = (auc_gain.sel({dimension: name}) for name in (fisher, rival))
         losses = [log_loss.sel({dimension: name}) for name in (fisher, rival)]
         # A ratio to a gain that may be zero has no bounded interval.
-        ratio = ratio_interval(ours, theirs) if mean_interval(theirs).low > 0 else _UNDEFINED
+        ratio = ratio_interval(ours, theirs) if mean_interval(theirs).low > 0 else NO_INTERVAL
         rows.append(
             {
                 "Method": label(fisher),

@@ -45,6 +45,16 @@ comparisons:
           cold_start: {base: ppo, action: multiplicative, warm_start: false}
           one_environment: {base: ppo, n_envs: 1}
 
+  # What sections 5.3 and 8.2 say of parallel updates and of starting all creators in one place.
+  simplifications:
+    seeds: [0, 1, 2]
+    blocks:
+      - methods: [no_intervention, uir, marginal]
+        environments:
+          ideal: {}
+          sequential: {base: ideal, updates: sequential}
+          mixed_start: {base: ideal, creator_init: user_mixture}
+
   # Sections 8.2 and 8.3.
   extensions:
     seeds: [0, 1, 2]

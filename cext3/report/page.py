@@ -29,7 +29,7 @@ _LEVERS = {
 
 
 def _claims(results: Results) -> Table:
-    claims = list(paper_claims(results))
+    claims = paper_claims(results)
     for label, experiment in results.manifest.experiments.items():
         if judge := promotion.CLAIMS.get(experiment.base):
             for claim in pkgutil.resolve_name(judge)(results.experiment(label)):

@@ -1,16 +1,13 @@
-"""The claims of the paper's section 7.9, judged by a study's results. Gains are in percent."""
+"""The paper's claims, judged by a study's results. Gains are in percent."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import combinations
-
-import numpy as np
 
 from cext3.report.catalogue import LEARNERS
 from cext3.report.claim import Claim, Verdict, at_least, positive, within
+from cext3.report.evidence import Evidence, Missing
 from cext3.report.results import Results
-from cext3.study.manifest import MAIN
-from cext3.study.statistics import Interval, gain_interval, mean_interval
+from cext3.study.statistics import Interval, mean_interval
 
 STRESSES = ("multi_cluster", "sparse")
 ENVIRONMENTS = ("ideal", *STRESSES)
@@ -25,71 +22,6 @@ PUBLISHED = {
 PARITY = partial(within, margin=0.2)
 """The paper calls 0.2% a match."""
 
-
-class _Missing(LookupError):
-    """The study lacks a cell that a claim needs."""
-
-
-class _Evidence:
-    """Scores by the paper's labels, each (seeds, episodes)."""
-
-    def __init__(self, results: Results) -> None:
-        self._results = results
-
-    def scores(self, method: str, environment: str, grid: str = MAIN) -> np.ndarray:
-        grids = self._results.manifest.grids
-        if grid not in grids or grids[grid].entry(method, environment) is None:
-            raise _Missing(f"{method} in {environment}" + f" ({grid})" * (grid != MAIN))
-        return self._results.of(grid).values(method, environment)
-
-    def gain(self, method: str, other: str, environment: str, grid: str = MAIN) -> Interval:
-        return gain_interval(*(self.scores(m, environment, grid) for m in (method, other)))
-
-    def lead(
-        self, methods: tuple[str, ...], other: str, environments: tuple[str, ...]
-    ) -> np.ndarray:
-        """Return the percentage lead of each episode, averaged over methods and environments."""
-        leads = [
-            (self.scores(method, place) - self.scores(other, place))
-            / self.scores(other, place).mean()
-            for method in methods
-            for place in environments
-        ]
-        return np.asarray(100 * np.mean(leads, axis=0))
-
-    def ordering(self, harder: str, easier: str) -> Interval:
-        return mean_interval(
-            self.lead(LEARNERS, "uir", (harder,)) - self.lead(LEARNERS, "uir", (easier,))
-        )
-
-    def ablation(self, method: str, other: str) -> Interval:
-        return self.gain(method, other, "ideal", "ablations")
-
-    def observation_beyond_algorithm(self) -> Interval:
-        """Return the size of the centroids' effect less the mean gap between two learners."""
-        with_centroids, without = (
-            self.scores(m, "ideal", "ablations") for m in ("ppo", "residual_only")
-        )
-        learners = [self.scores(method, "ideal") for method in LEARNERS]
-        main, ablations = (self._results.manifest.grids[name] for name in (MAIN, "ablations"))
-        if (
-            not set(ablations.seeds) <= set(main.seeds)
-            or ablations.test_episodes != main.test_episodes
-        ):
-            raise _Missing("ablations on the study's own seeds and test populations")
-        shared = [main.seeds.index(seed) for seed in ablations.seeds]
-        gaps = [
-            _upright(first[shared] - second[shared]) for first, second in combinations(learners, 2)
-        ]
-        return mean_interval(
-            100 * (_upright(with_centroids - without) - np.mean(gaps, 0)) / without.mean()
-        )
-
-
-def _upright(differences: np.ndarray) -> np.ndarray:
-    return np.asarray(differences * np.sign(differences.mean()))
-
-
 Test = tuple[str, str, str, Callable[[], Interval], Callable[[Interval], Verdict]]
 
 
@@ -98,7 +30,61 @@ def _published(method: str, environment: str) -> str:
     return f"{gain:+.1f}%" if gain else "about 0"
 
 
-def _trained_tests(seen: _Evidence) -> Iterator[Test]:
+def _untrained_tests(seen: Evidence) -> Iterator[Test]:
+    yield (
+        "5.3",
+        "Top-20 matching changes UIR's welfare in ideal by under 0.2%",
+        "less than the noise",
+        partial(seen.gain, "uir_top20", "uir", "ideal"),
+        PARITY,
+    )
+    yield (
+        "5.3",
+        "Sequential updates change UIR's welfare in ideal by under 0.2%",
+        "dynamics preserved",
+        seen.effect_of_sequential_updates,
+        PARITY,
+    )
+    for place in ("ideal", "sparse"):
+        yield (
+            "7.5",
+            f"UIR beats no intervention in {place}",
+            "+1.0%",
+            partial(seen.gain, "uir", "no_intervention", place),
+            positive,
+        )
+    yield (
+        "7.5",
+        "Without intervention, under 10% of creators end away from the largest group in sparse",
+        "none",
+        partial(seen.away_from_largest_group, "no_intervention", "sparse"),
+        partial(within, margin=10),
+    )
+    yield (
+        "7.5",
+        "UIR brings creators to more groups than no intervention does in sparse",
+        "more",
+        partial(seen.gain, "uir", "no_intervention", "sparse", variable="groups_served"),
+        positive,
+    )
+    yield (
+        "8.1",
+        "Other group weights gain under 0.2% over UIR in ideal; "
+        "tried with the planner, which also sees positions",
+        "about 0",
+        partial(seen.gain, "planner", "uir", "ideal"),
+        PARITY,
+    )
+    yield (
+        "8.2",
+        "UIR gains more over no intervention from a herded start than from a mixed one",
+        "argued, not measured",
+        seen.gain_lost_to_a_mixed_start,
+        positive,
+    )
+
+
+def _trained_tests(seen: Evidence) -> Iterator[Test]:
     def against_uir(
         number: int, verb: str, method: str, place: str, judge: Callable[[Interval], Verdict]
     ) -> Test:
@@ -178,6 +164,15 @@ def _trained_tests(seen: _Evidence) -> Iterator[Test]:
         partial(within, margin=0.25),
     )
     yield (
+        "7.7",
+        "Learners serve the worst group better than UIR does in sparse",
+        "better",
+        lambda: mean_interval(
+            seen.lead(LEARNERS, "uir", ("sparse",), variable="worst_group_utility")
+        ),
+        positive,
+    )
+    yield (
         "6.8",
         "No intervention beats PPO without the warm start",
         "better",
@@ -186,27 +181,18 @@ def _trained_tests(seen: _Evidence) -> Iterator[Test]:
     )
 
 
-def paper_claims(results: Results) -> Iterator[Claim]:
-    seen = _Evidence(results)
-    baselines: list[Test] = [
-        (
-            "7.5",
-            f"UIR beats no intervention in {place}",
-            "+1.0%",
-            partial(seen.gain, "uir", "no_intervention", place),
-            positive,
-        )
-        for place in ("ideal", "sparse")
-    ]
-    for test in (*baselines, *_trained_tests(seen)):
-        section, statement, published, measure, judge = test
-        described = f"Paper, {section}", statement, published
-        try:
-            interval = measure()
-        except _Missing as missing:
-            yield Claim(*described, f"not run: needs {missing}", "no verdict")
-            continue
-        withheld = results.manifest.demo and test not in baselines
-        yield Claim(
-            *described, interval.text(unit="%"), "no verdict" if withheld else judge(interval)
-        )
+def _judged(test: Test, withheld: bool) -> Claim:
+    section, statement, published, measure, judge = test
+    described = f"Paper, {section}", statement, published
+    try:
+        interval = measure()
+    except Missing as missing:
+        return Claim(*described, f"not run: needs {missing}", "no verdict")
+    return Claim(*described, interval.text(unit="%"), "no verdict" if withheld else judge(interval))
+
+
+def paper_claims(results: Results) -> list[Claim]:
+    seen = Evidence(results)
+    claims = [_judged(test, withheld=False) for test in _untrained_tests(seen)]
+    claims += [_judged(test, withheld=results.manifest.demo) for test in _trained_tests(seen)]
+    return sorted(claims, key=lambda claim: claim.source)

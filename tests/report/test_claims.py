@@ -1,14 +1,18 @@
-"""Verdicts follow the data: the same claims on made-up scores that bear them out, or do not."""
+"""Claims measure what they say, and their verdicts follow the data."""
 
 import numpy as np
 import pytest
 
+from cext3.report.build import build_step
 from cext3.report.claim import all_of, at_least, positive, within
+from cext3.report.evidence import Evidence
 from cext3.report.paper_claims import ENVIRONMENTS, PUBLISHED, paper_claims
 from cext3.report.results import GridResults, Results
+from cext3.report.steps import steps
 from cext3.study.plan import Plan
 from cext3.study.schema import Study
-from cext3.study.statistics import Interval
+from cext3.study.statistics import NO_INTERVAL, Interval
+from tests.report.studies import compute
 
 
 @pytest.mark.parametrize(
@@ -40,6 +44,7 @@ def verdicts(tmp_path, monkeypatch, learners_gain):
 
     monkeypatch.setattr(GridResults, "__init__", lambda *_: None)
     monkeypatch.setattr(GridResults, "values", values)
+    monkeypatch.setattr(Evidence, "away_from_largest_group", lambda *_: NO_INTERVAL)
     results = Results(Plan(Study(), tmp_path).manifest, tmp_path)
     return {claim.statement: claim.verdict for claim in paper_claims(results)}
 
@@ -54,3 +59,57 @@ def test_verdicts_turn_with_the_scores(tmp_path, monkeypatch):
     ):
         assert (as_published[statement], reversed_[statement]) == ("holds", "does not hold")
     assert as_published["No intervention beats PPO without the warm start"] == "no verdict"
+
+
+ASSUMPTIONS = """
+seeds: [0, 1]
+test_episodes: 2
+environments:
+  ideal: {group_sizes: [30, 10], n_creators: 6, dim: 2, epochs: 8}
+  sparse: &apart {group_sizes: [20, 30], n_creators: 6, dim: 2, centres: [[9, 0], [0, 0]]}
+  scattered: {<<: *apart, base: sparse, creator_init: user_mixture}
+methods: [no_intervention, uir]
+comparisons:
+  simplifications:
+    blocks:
+      - methods: [no_intervention]
+        environments:
+          ideal: {}
+          sequential: {base: ideal, updates: sequential}
+          mixed_start: {base: ideal, creator_init: user_mixture}
+"""
+
+
+@pytest.fixture(scope="module")
+def assumptions(tmp_path_factory):
+    results = compute(tmp_path_factory.mktemp("claims"), ASSUMPTIONS)
+    for step in steps(results.manifest):
+        if step.grid:
+            build_step(step, results)
+    return results
+
+
+def test_creators_stay_where_they_start_if_groups_are_out_of_each_others_reach(assumptions):
+    (claim,) = (c for c in paper_claims(assumptions) if "away from the largest" in c.statement)
+    assert (claim.measured, claim.verdict) == ("+0.00% [+0.00, +0.00]", "holds")
+
+    found = assumptions.of()
+    cells = found.cells(found.grid.entry("uir", "scattered"))
+    started_away = 100 * np.mean([cell.creators.values[0, :, 0] > 4.5 for cell in cells])
+    away = Evidence(assumptions).away_from_largest_group("uir", "scattered")
+    assert 0 < away.mean == pytest.approx(started_away)
+
+
+def test_simplifications_are_compared_on_the_same_populations(assumptions):
+    found, seen = assumptions.of("simplifications"), Evidence(assumptions)
+    places = ("ideal", "sequential", "mixed_start")
+    first, *others = (found.first_cell("uir", place).users for place in places)
+    assert all(first.equals(users) for users in others)
+
+    score = found.summary.score.mean(("seed", "episode")).to_pandas()
+    sequential = score.sequential.uir / score.ideal.uir - 1
+    assert seen.effect_of_sequential_updates().mean == pytest.approx(100 * sequential)
+    gain = score.loc["uir"] / score.loc["no_intervention"]
+    assert seen.gain_lost_to_a_mixed_start().mean == pytest.approx(
+        100 * (gain.ideal - gain.mixed_start)
+    )

@@ -122,9 +122,9 @@ def test_a_demo_says_so_and_judges_nothing_trained(results):
         assert "demo" in (results.root / "results/study" / name).read_text()
     claims = table(results, "claims")
     judged = claims[claims.verdict != "no verdict"].statement
-    assert list(judged) == [
-        f"UIR beats no intervention in {place}" for place in ("ideal", "sparse")
-    ]
+    assert {f"UIR beats no intervention in {place}" for place in ("ideal", "sparse")} <= set(judged)
+    assert not judged.str.contains("ppo|cmaes").any()
+    assert claims.measured[claims.statement.str.startswith("cmaes")].str.contains("%").any()
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")

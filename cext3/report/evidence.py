@@ -1,0 +1,114 @@
+"""The measurements behind the paper's claims, looked up under the paper study's labels."""
+
+from itertools import combinations
+
+import numpy as np
+
+from cext3.game.geometry import distances
+from cext3.report.catalogue import LEARNERS
+from cext3.report.results import GridResults, Results
+from cext3.study.manifest import MAIN
+from cext3.study.statistics import Interval, gain_interval, mean_interval
+
+
+class Missing(LookupError):
+    """The study lacks a cell that a claim needs."""
+
+
+class Evidence:
+    """Arrays are (seeds, episodes), and intervals are in percent."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+
+    def _grid_with(self, method: str, environment: str, grid: str) -> GridResults:
+        grids = self._results.manifest.grids
+        if grid not in grids or grids[grid].entry(method, environment) is None:
+            raise Missing(f"{method} in {environment}" + f" ({grid})" * (grid != MAIN))
+        return self._results.of(grid)
+
+    def values(
+        self, method: str, environment: str, grid: str = MAIN, variable: str = "score"
+    ) -> np.ndarray:
+        return self._grid_with(method, environment, grid).values(method, environment, variable)
+
+    def gain(
+        self, method: str, other: str, environment: str, grid: str = MAIN, variable: str = "score"
+    ) -> Interval:
+        return gain_interval(
+            *(self.values(m, environment, grid, variable) for m in (method, other))
+        )
+
+    def lead(
+        self,
+        methods: tuple[str, ...],
+        other: str,
+        environments: tuple[str, ...],
+        grid: str = MAIN,
+        variable: str = "score",
+    ) -> np.ndarray:
+        """Return the percentage lead of each episode, averaged over methods and environments."""
+        leads = []
+        for place in environments:
+            reference = self.values(other, place, grid, variable)
+            leads += [
+                (self.values(method, place, grid, variable) - reference) / reference.mean()
+                for method in methods
+            ]
+        return np.asarray(100 * np.mean(leads, axis=0))
+
+    def ordering(self, harder: str, easier: str) -> Interval:
+        return mean_interval(
+            self.lead(LEARNERS, "uir", (harder,)) - self.lead(LEARNERS, "uir", (easier,))
+        )
+
+    def ablation(self, method: str, other: str) -> Interval:
+        return self.gain(method, other, "ideal", "ablations")
+
+    def observation_beyond_algorithm(self) -> Interval:
+        """Return the size of the centroids' effect less the mean gap between two learners."""
+        with_centroids, without = (
+            self.values(m, "ideal", "ablations") for m in ("ppo", "residual_only")
+        )
+        learners = [self.values(method, "ideal") for method in LEARNERS]
+        main, ablations = (self._results.manifest.grids[name] for name in (MAIN, "ablations"))
+        if (
+            not set(ablations.seeds) <= set(main.seeds)
+            or ablations.test_episodes != main.test_episodes
+        ):
+            raise Missing("ablations on the study's own seeds and test populations")
+        shared = [main.seeds.index(seed) for seed in ablations.seeds]
+        gaps = [
+            _upright(first[shared] - second[shared]) for first, second in combinations(learners, 2)
+        ]
+        return mean_interval(
+            100 * (_upright(with_centroids - without) - np.mean(gaps, 0)) / without.mean()
+        )
+
+    def effect_of_sequential_updates(self) -> Interval:
+        return gain_interval(
+            *(self.values("uir", place, "simplifications") for place in ("sequential", "ideal"))
+        )
+
+    def gain_lost_to_a_mixed_start(self) -> Interval:
+        herded, mixed = (
+            self.lead(("uir",), "no_intervention", (place,), "simplifications")
+            for place in ("ideal", "mixed_start")
+        )
+        return mean_interval(herded - mixed)
+
+    def away_from_largest_group(self, method: str, environment: str) -> Interval:
+        """Return the share of creators that end nearer another centre, in each first episode."""
+        found, shares = self._grid_with(method, environment, MAIN), []
+        entry = found.grid.entry(method, environment)
+        assert entry is not None
+        for cell in found.cells(entry):
+            if "creators" not in cell:
+                raise Missing(f"stored positions in {environment}")
+            nearest = distances(cell.creators.values[-1], cell.centres.values[-1]).argmin(axis=1)
+            shares.append(100 * np.mean(nearest != np.bincount(cell.user_group.values).argmax()))
+        return mean_interval(shares)
+
+
+def _upright(differences: np.ndarray) -> np.ndarray:
+    return np.asarray(differences * np.sign(differences.mean()))

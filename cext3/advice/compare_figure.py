@@ -9,7 +9,7 @@ from matplotlib.font_manager import fontManager, get_font
 
 from cext3.advice.comparison import BASELINE
 from cext3.advice.verdict import Verdict, allowed_methods, gain, labels
-from cext3.report.style import PALETTE, colours, panels, plot_intervals
+from cext3.report.style import PALETTE, colours, error_bars, panels, plot_intervals
 from cext3.report.table import Table
 
 _GAIN = ["gain_pct", "gain_low", "gain_high"]
@@ -79,11 +79,11 @@ def _plot_reruns(axes: Axes, results: xr.Dataset) -> None:
     methods, conditions = allowed_methods(results), labels(results, "condition")
     palette, places = colours(labels(results, "method")), np.arange(len(conditions))
     for index, method in enumerate(methods):
-        mean, low, high = np.array([gain(scores, method) for scores in results["score"]]).T
+        mean, reach = error_bars([gain(scores, method) for scores in results["score"]])
         axes.errorbar(
             mean,
             places + 0.7 * ((index + 0.5) / len(methods) - 0.5),
-            xerr=np.nan_to_num([mean - low, high - mean]).clip(0),
+            xerr=reach,
             fmt="o",
             markersize=3,
             capsize=0,

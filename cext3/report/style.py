@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from numpy.typing import ArrayLike
 
 from cext3.atomic import replacing
 
@@ -75,6 +76,12 @@ def log_scale(axes: Axes, which: str) -> None:
     axis.set_minor_formatter("")
 
 
+def error_bars(intervals: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Return the means of (mean, low, high) rows, and their bars as `Axes.errorbar` takes them."""
+    mean, low, high = np.transpose(intervals)
+    return mean, np.nan_to_num([mean - low, high - mean]).clip(0)
+
+
 def plot_intervals(
     axes: Axes,
     labels: Sequence[str],
@@ -85,9 +92,9 @@ def plot_intervals(
 ) -> None:
     """Draw one (mean, low, high) for each label, from the top down, beside a line at zero."""
     palette = palette or colours(labels)
-    for row, (label, (mean, low, high)) in enumerate(zip(labels, intervals, strict=True)):
-        reach = np.nan_to_num([[mean - low], [high - mean]]).clip(0)
-        axes.errorbar(mean, row, xerr=reach, fmt="o", markersize=4, color=palette[label])
+    for row, (label, interval) in enumerate(zip(labels, intervals, strict=True)):
+        mean, reach = error_bars([interval])
+        axes.errorbar(mean, [row], xerr=reach, fmt="o", markersize=4, color=palette[label])
     if zero_line:
         axes.axvline(0, color="0.6", linewidth=0.8, zorder=0)
     axes.set_yticks(range(len(labels)), labels)

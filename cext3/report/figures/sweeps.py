@@ -9,7 +9,7 @@ from matplotlib.colors import SymLogNorm
 from matplotlib.figure import Figure
 
 from cext3.report.results import GridResults, Results
-from cext3.report.style import colours, panels
+from cext3.report.style import colours, error_bars, panels
 from cext3.report.sweeps import chosen_variants
 from cext3.study.manifest import Entry
 from cext3.study.statistics import mean_interval
@@ -76,8 +76,8 @@ def _lines(found: GridResults, entries: list[Entry]) -> Figure:
         for label, members in lines[place].items():
             points = (entry.environment_point | entry.method_point for entry in members)
             at = np.array([levels.index(point[along]) for point in points])
-            mean, low, high = np.transpose([quantities[quantity](entry) for entry in members])
-            reach, colour = np.nan_to_num([mean - low, high - mean]).clip(0), palette[label]
+            mean, reach = error_bars([quantities[quantity](entry) for entry in members])
+            colour = palette[label]
             axes.errorbar(at, mean, reach, fmt="o-", markersize=4, color=colour, label=label)
             best = [entry in chosen for entry in members]
             axes.plot(at[best], mean[best], "o", markersize=11, fillstyle="none", color=colour)

@@ -108,8 +108,9 @@ def _band(axes: Axes, curves: xr.DataArray, bidder: str, logarithmic: bool = Fal
     values = curves.copy(data=np.log(curves.values)) if logarithmic else curves
     bounds = np.transpose(intervals(values, "auction"))
     mean, low, high = np.exp(bounds) if logarithmic else bounds
-    colour = BIDDER_COLOURS[bidder]
-    axes.plot(curves.auction, mean, color=colour, label=label(bidder))
+    # The slides' bidder can coincide with uncertainty-only, which is drawn over it.
+    colour, width = BIDDER_COLOURS[bidder], 3 if bidder == "proposed" else None
+    axes.plot(curves.auction, mean, color=colour, linewidth=width, label=label(bidder))
     axes.fill_between(curves.auction, low, high, color=colour, alpha=0.2, linewidth=0)
 
 

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from cext3.report.claim import Claim, all_of, positive
-from cext3.report.style import PALETTE, plot_intervals
+from cext3.report.style import PALETTE, error_bars, plot_intervals
 from cext3.report.table import Table
 from cext3.study.statistics import NO_INTERVAL, Interval, mean_interval, ratio_interval
 
@@ -108,8 +108,7 @@ def plot_rows(axes: Axes, values: xr.DataArray, dimension: str, xlabel: str) -> 
 
 
 def plot_points(axes: Axes, x: ArrayLike, points: Sequence[Interval], **style: Any) -> None:
-    mean, low, high = np.transpose(points)
-    reach = np.nan_to_num([mean - low, high - mean]).clip(0)
+    mean, reach = error_bars(points)
     style.setdefault("marker", "o")
     axes.errorbar(x, mean, yerr=reach, markersize=4, **style)
 

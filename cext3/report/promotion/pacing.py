@@ -65,7 +65,7 @@ def figure(cell: xr.Dataset) -> Figure:
         points = [
             _value_pct(cell.sel(market=m, payment=payment, budget_rate=rate)) for m in markets
         ]
-        name = f"{label(payment)}, budget {rate:g}"
+        name = f"{label(payment)}, {rate:g} an auction"
         plot_points(left, np.arange(len(markets)) + shift, points, linestyle="", label=name)
     left.set_xticks(range(len(markets)), map(label, markets), fontsize=8)
     left.set(

@@ -16,6 +16,7 @@ from gymnasium.spaces import Box
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
 
+from benchmarks.timing import print_table
 from cext3.control.learners.environments import open_environments
 from cext3.control.learners.off_policy_settings import OffPolicySettings
 from cext3.control.learners.ppo import PPO
@@ -118,12 +119,12 @@ def main() -> None:
             "SAC": off_policy_rounds(SAC, stable_baselines3.SAC, SACSettings(steps=1_000)),
             "TD3": off_policy_rounds(TD3, stable_baselines3.TD3, TD3Settings(steps=1_000)),
         }
-        print("| Update | cext3 (ms) | Stable-Baselines3 (ms) | Speed-up |")
-        print("|---|---|---|---|")
+        rows = []
         for name, pair in pairs.items():
             times = [[milliseconds_per_update(side) for side in pair] for _ in range(ROUNDS)]
             ours, theirs = map(statistics.median, zip(*times, strict=True))
-            print(f"| {name} | {ours:.3f} | {theirs:.3f} | {theirs / ours:.1f}x |")
+            rows.append([name, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}x"])
+    print_table(["Update", "cext3 (ms)", "Stable-Baselines3 (ms)", "Speed-up"], rows)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.timing import print_table
+
 USERS, CREATORS, DIMENSIONS = 100_000, 2_000, 32
+HEADINGS = ("Cores busy", "Peak MB", "ns/pair", "CPU ns/pair", "Result")
 
 
 class Measurement(NamedTuple):
@@ -28,6 +31,15 @@ class Measurement(NamedTuple):
     """Mean over the epochs. Other work on the machine disturbs it less."""
     digest: str
     """Of the users' utilities and the creators' last positions."""
+
+    def texts(self) -> list[str]:
+        return [
+            f"{self.cores_busy:.2f}",
+            f"{self.peak_bytes / 1e6:,.0f}",
+            f"{self.nanoseconds_per_pair:.2f}",
+            f"{self.cpu_nanoseconds_per_pair:.2f}",
+            f"`{self.digest[:8]}`",
+        ]
 
 
 def write_users(path: Path, count: int) -> None:
@@ -76,8 +88,7 @@ def measure(path: Path, method: str, threads: int, epochs: int = 3) -> Measureme
 
 def main() -> None:
     print(f"{CREATORS:,} creators in {DIMENSIONS} dimensions.\n")
-    print("| Users | Method | Threads | Cores busy | Peak MB | ns/pair | CPU ns/pair | Result |")
-    print("|---|---|---|---|---|---|---|---|")
+    rows = []
     runs = {
         USERS // 10: [("uir", 2)],
         USERS: [("uir", 1), ("uir", 2), ("marginal", 2), ("smt", 2)],
@@ -89,13 +100,9 @@ def main() -> None:
             write_users(path, users)
             for method, threads in settings:
                 found = measure(path, method, threads, epochs=3 if users <= USERS else 1)
-                print(
-                    f"| {users:,} | {method} | {threads} | {found.cores_busy:.2f} "
-                    f"| {found.peak_bytes / 1e6:,.0f} | {found.nanoseconds_per_pair:.2f} "
-                    f"| {found.cpu_nanoseconds_per_pair:.2f} | `{found.digest[:8]}` |",
-                    flush=True,
-                )
-    print("\nRows with the same result are equal bit for bit.")
+                rows.append([f"{users:,}", method, str(threads), *found.texts()])
+    print_table(["Users", "Method", "Threads", *HEADINGS], rows)
+    print("Rows with the same result are equal bit for bit.")
 
 
 if __name__ == "__main__":

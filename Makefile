@@ -29,8 +29,8 @@ paper: $(INSTALLED)
 publish: paper
 	rm -rf results/published figures/published
 	mkdir -p results/published/promotion figures/published/promotion
-	cp results/paper/*.md results/paper/*.csv results/paper/summary.nc results/published/
-	cp results/paper/promotion/*.md results/paper/promotion/*.csv results/published/promotion/
+	cp results/paper/*.md results/paper/*.csv results/paper/*.tex results/paper/summary.nc results/published/
+	cp results/paper/promotion/* results/published/promotion/
 	cp figures/paper/*.png figures/paper/*.gif figures/published/
 	cp figures/paper/promotion/*.png figures/published/promotion/
 

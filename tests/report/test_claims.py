@@ -65,8 +65,8 @@ ASSUMPTIONS = """
 seeds: [0, 1]
 test_episodes: 2
 environments:
-  ideal: {group_sizes: [30, 10], n_creators: 6, dim: 2, epochs: 8}
-  sparse: &apart {group_sizes: [20, 30], n_creators: 6, dim: 2, centres: [[9, 0], [0, 0]]}
+  ideal: &small {group_sizes: [20, 30], n_creators: 6, dim: 2, epochs: 8}
+  sparse: &apart {<<: *small, centres: [[9, 0], [0, 0]]}
   scattered: {<<: *apart, base: sparse, creator_init: user_mixture}
 methods: [no_intervention, uir]
 comparisons:

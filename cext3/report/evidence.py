@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import xarray as xr
 
 from cext3.game.geometry import distances
 from cext3.report.catalogue import LEARNERS
@@ -26,6 +27,12 @@ class Evidence:
         if grid not in grids or grids[grid].entry(method, environment) is None:
             raise Missing(f"{method} in {environment}" + f" ({grid})" * (grid != MAIN))
         return self._results.of(grid)
+
+    def _cells(self, method: str, environment: str) -> list[xr.Dataset]:
+        found = self._grid_with(method, environment, MAIN)
+        entry = found.grid.entry(method, environment)
+        assert entry is not None
+        return found.cells(entry)
 
     def values(
         self, method: str, environment: str, grid: str = MAIN, variable: str = "score"
@@ -97,12 +104,22 @@ class Evidence:
         )
         return mean_interval(herded - mixed)
 
+    def late_in_training(self, other: str, environment: str) -> Interval:
+        """Return the learners' mean gain on validation over the second half of their training."""
+        level = self.values(other, environment, variable="validation_score").mean(axis=1)
+        late = [
+            [
+                cell.learning_curve[cell.training_steps >= cell.training_steps[-1] / 2].mean()
+                for cell in self._cells(method, environment)
+            ]
+            for method in LEARNERS
+        ]
+        return gain_interval(np.mean(late, axis=0), level)
+
     def away_from_largest_group(self, method: str, environment: str) -> Interval:
         """Return the share of creators that end nearer another centre, in each first episode."""
-        found, shares = self._grid_with(method, environment, MAIN), []
-        entry = found.grid.entry(method, environment)
-        assert entry is not None
-        for cell in found.cells(entry):
+        shares = []
+        for cell in self._cells(method, environment):
             if "creators" not in cell:
                 raise Missing(f"stored positions in {environment}")
             nearest = distances(cell.creators.values[-1], cell.centres.values[-1]).argmin(axis=1)

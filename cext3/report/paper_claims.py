@@ -165,6 +165,13 @@ def _trained_tests(seen: Evidence) -> Iterator[Test]:
     )
     yield (
         "7.7",
+        "Learners are above no intervention over the second half of training in ideal",
+        "above it from 10% on",
+        partial(seen.late_in_training, "no_intervention", "ideal"),
+        positive,
+    )
+    yield (
+        "7.7",
         "Learners serve the worst group better than UIR does in sparse",
         "better",
         lambda: mean_interval(

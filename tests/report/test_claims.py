@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 
 from cext3.report.build import build_step
 from cext3.report.claim import all_of, at_least, positive, within
@@ -44,7 +45,8 @@ def verdicts(tmp_path, monkeypatch, learners_gain):
 
     monkeypatch.setattr(GridResults, "__init__", lambda *_: None)
     monkeypatch.setattr(GridResults, "values", values)
-    monkeypatch.setattr(Evidence, "away_from_largest_group", lambda *_: NO_INTERVAL)
+    for needs_cells in ("away_from_largest_group", "late_in_training"):
+        monkeypatch.setattr(Evidence, needs_cells, lambda *_: NO_INTERVAL)
     results = Results(Plan(Study(), tmp_path).manifest, tmp_path)
     return {claim.statement: claim.verdict for claim in paper_claims(results)}
 
@@ -59,6 +61,14 @@ def test_verdicts_turn_with_the_scores(tmp_path, monkeypatch):
     ):
         assert (as_published[statement], reversed_[statement]) == ("holds", "does not hold")
     assert as_published["No intervention beats PPO without the warm start"] == "no verdict"
+
+
+def test_only_the_second_half_of_a_learning_curve_counts(monkeypatch):
+    curve = {"learning_curve": [0.1, 0.1, 0.6, 0.5], "training_steps": [10, 15, 30, 40]}
+    cell = xr.Dataset({name: ("checkpoint", values) for name, values in curve.items()})
+    monkeypatch.setattr(Evidence, "_cells", lambda *_: [cell, cell])
+    monkeypatch.setattr(Evidence, "values", lambda *_, **__: np.full((2, 2), 0.5))
+    assert Evidence(None).late_in_training("uir", "ideal").mean == pytest.approx(10)
 
 
 ASSUMPTIONS = """

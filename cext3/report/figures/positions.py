@@ -1,5 +1,6 @@
 """Where creators go (Figures 16 and 17), and the same as an animation."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,7 +64,8 @@ def baselines(results: Results, environment: str, methods: Sequence[str]) -> Fig
 
 
 def endings(results: Results, environment: str, methods: Sequence[str]) -> Figure:
-    figure, all_axes = panels(len(methods), 3 if len(methods) < 10 else 5, (2.4, 2.95))
+    columns = max(3, math.ceil(math.sqrt(len(methods))))
+    figure, all_axes = panels(len(methods), columns, (2.4, 2.75))
     for axes, method in zip(all_axes, methods, strict=True):
         cell = results.of().first_cell(method, environment)
         view = View.of(cell)

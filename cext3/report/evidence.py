@@ -5,7 +5,6 @@ from itertools import combinations
 import numpy as np
 import xarray as xr
 
-from cext3.game.geometry import distances
 from cext3.report.catalogue import LEARNERS
 from cext3.report.results import GridResults, Results
 from cext3.study.manifest import MAIN
@@ -117,13 +116,21 @@ class Evidence:
         return gain_interval(np.mean(late, axis=0), level)
 
     def away_from_largest_group(self, method: str, environment: str) -> Interval:
-        """Return the share of creators that end nearer another centre, in each first episode."""
+        """Return the share of creators that end beyond the group's root mean square radius.
+
+        Groups overlap, so a creator's nearest centre would not say whether it has left. Positions
+        are stored for each seed's first episode only.
+        """
         shares = []
         for cell in self._cells(method, environment):
             if "creators" not in cell:
                 raise Missing(f"stored positions in {environment}")
-            nearest = distances(cell.creators.values[-1], cell.centres.values[-1]).argmin(axis=1)
-            shares.append(100 * np.mean(nearest != np.bincount(cell.user_group.values).argmax()))
+            largest = np.bincount(cell.user_group.values).argmax()
+            centre = cell.centres.isel(group=largest)
+            members = cell.users.isel(user=cell.user_group == largest)
+            squared_radius = ((members - centre[0]) ** 2).sum("axis").mean()
+            beyond = ((cell.creators[-1] - centre[-1]) ** 2).sum("axis") > squared_radius
+            shares.append(100 * float(beyond.mean()))
         return mean_interval(shares)
 
 

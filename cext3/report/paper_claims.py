@@ -115,14 +115,14 @@ def _trained_tests(seen: Evidence) -> Iterator[Test]:
     )
     yield (
         "7.9 (3)",
-        "Learners gain more in multi_cluster than in ideal",
+        "Beside UIR, learners do better in multi_cluster than in ideal",
         "+0.3 points",
         partial(seen.ordering, "multi_cluster", "ideal"),
         partial(at_least, published=0.3),
     )
     yield (
         "7.9 (3)",
-        "Learners gain more in sparse than in multi_cluster",
+        "Beside UIR, learners do better in sparse than in multi_cluster",
         "+0.3 points",
         partial(seen.ordering, "sparse", "multi_cluster"),
         partial(at_least, published=0.3),

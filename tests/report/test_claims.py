@@ -57,7 +57,7 @@ def test_verdicts_turn_with_the_scores(tmp_path, monkeypatch):
     for statement in (
         "td3 gains 0.1% or more over UIR in sparse",
         "Learners beat CMA-ES's constant weights in the stress environments",
-        "Learners gain more in sparse than in multi_cluster",
+        "Beside UIR, learners do better in sparse than in multi_cluster",
     ):
         assert (as_published[statement], reversed_[statement]) == ("holds", "does not hold")
     assert as_published["No intervention beats PPO without the warm start"] == "no verdict"

@@ -1,0 +1,99 @@
+"""Figures that the README and the manual quote are those of the published tables."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cext3.report.paper_claims import ENVIRONMENTS, PUBLISHED
+
+ROOT = Path(__file__).parents[1]
+RESULTS = ROOT / "results/published"
+NUMBER = r"([+-]?\d*\.?\d+)"
+INTERVAL = re.compile(rf"{NUMBER}[%*]* \[{NUMBER}, {NUMBER}\]")
+
+
+def text_of(path):
+    return path.read_text(encoding="utf-8").replace("−", "-")
+
+
+README = text_of(ROOT / "README.md")
+
+
+def published(name, keys=("method", "environment")):
+    return pd.read_csv(RESULTS / f"{name}.csv", index_col=list(keys)).sort_index()
+
+
+def readme_table(heading):
+    """Return the cells of each method's row in the table whose second column has this heading."""
+    (table,) = re.findall(rf"^\| Method \| {heading} \|.*?\n\n", README, re.DOTALL | re.MULTILINE)
+    rows = re.findall(r"^\| `(\w+)` \| (.*) \|$", table, re.MULTILINE)
+    return {method: cells.split(" | ") for method, cells in rows}
+
+
+def test_table_5():
+    table, quoted = published("table5"), readme_table("ideal")
+    assert set(quoted) == set(table.index.unique("method"))
+    for method, cells in quoted.items():
+        rows = table.loc[method].loc[list(ENVIRONMENTS)]
+        gains = [f", {gain:+.2f}%" * (method != "uir") for gain in rows.vs_uir_pct]
+        assert cells[::2] == [f"{w:.3f}{gain}" for w, gain in zip(rows.welfare, gains, strict=True)]
+        papers = re.findall(rf"{NUMBER}%", " ".join(cells[1::2]))
+        assert tuple(map(float, papers)) == PUBLISHED.get(method, ())
+    assert "no trained method beats" in " ".join(README.split())
+    assert table.vs_uir_pct.max() <= 0
+
+
+def test_mechanisms():
+    table, quoted = published("mechanisms"), readme_table("The platform")
+    assert "marginal" in quoted
+    margin = float(re.search(rf"within ±{NUMBER} points", README)[1])
+    for method, (_, *gains) in quoted.items():
+        rows = table.loc[method].loc[list(ENVIRONMENTS)]
+        assert gains == [f"{gain:+.2f}%" for gain in rows.vs_uir_pct]
+        assert (rows.vs_uir_high - rows.vs_uir_pct).max() <= margin
+
+
+def test_headlines_in_prose():
+    ideal = published("sweep_mechanism_map", ["method"]).query("temperature != 0.1").vs_uir_pct
+    thin = published("sweep_thin_market_map", ["method"]).vs_uir_pct
+    robust = published("robustness").vs_uir_pct
+    kept = 100 * robust["floor_at_zero"] / robust["marginal"]
+    ratio = published("promotion/selection_large_fisher", ["against"]).ratio_of_auc_gains
+    won = published("promotion/pacing_markets", ["rivals"]).value_won
+    for phrase in (
+        f"marginal pay gains {ideal['marginal'].min():.1f} to {ideal['marginal'].max():.1f}%",
+        f"keeps {kept.min():.0f} to {kept.max():.0f}% of its gain",
+        f"can lose up to {-thin['marginal'].min():.1f}%",
+        f"{ratio['Coverage, label-free']:.1f} times the AUC of the slides' label-free coverage",
+        f"{ratio['Coverage, label-free, gated']:.1f} times that of gated coverage",
+        f"{ratio['Entropy']:.1f} times that of entropy",
+        f"won {won.min():.0f} to {won.max():.0f}% of the value",
+    ):
+        assert phrase in " ".join(README.split())
+    assert ideal["planner"].max() < 0.1
+    assert thin["marginal_soft"].min() > 0
+
+
+def published_intervals():
+    """Return every (mean, low, high) in the published tables."""
+    in_text = INTERVAL.findall("".join(map(text_of, RESULTS.rglob("*.md"))))
+    found = [np.array(in_text, float)]
+    for table in map(pd.read_csv, RESULTS.rglob("*.csv")):
+        lows = np.flatnonzero(table.columns.str.endswith("_low"))
+        found += [table.iloc[:, low - 1 : low + 2].to_numpy(float) for low in lows]
+    return np.concatenate(found)
+
+
+@pytest.mark.parametrize("page", ["results.md", "promotion.md"])
+def test_each_interval_in_the_manual_is_a_published_one(page):
+    intervals, quoted = published_intervals(), INTERVAL.findall(text_of(ROOT / "docs" / page))
+    assert quoted
+
+    def is_published(texts):
+        rounding = [0.501 * 10 ** -len(text.partition(".")[2]) for text in texts]
+        return (np.abs(intervals - np.array(texts, float)) <= rounding).all(axis=1).any()
+
+    assert [texts for texts in quoted if not is_published(texts)] == []

@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 
 from cext3.report.catalogue import LEARNERS
-from cext3.report.results import GridResults, Results
-from cext3.study.manifest import MAIN
+from cext3.report.results import Results
+from cext3.study.manifest import MAIN, Entry
 from cext3.study.statistics import Interval, gain_interval, mean_interval
 
 
@@ -21,22 +21,21 @@ class Evidence:
     def __init__(self, results: Results) -> None:
         self._results = results
 
-    def _grid_with(self, method: str, environment: str, grid: str) -> GridResults:
+    def _require(self, method: str, environment: str, grid: str = MAIN) -> Entry:
         grids = self._results.manifest.grids
-        if grid not in grids or grids[grid].entry(method, environment) is None:
+        if grid not in grids or (entry := grids[grid].entry(method, environment)) is None:
             raise Missing(f"{method} in {environment}" + f" ({grid})" * (grid != MAIN))
-        return self._results.of(grid)
+        return entry
 
     def _cells(self, method: str, environment: str) -> list[xr.Dataset]:
-        found = self._grid_with(method, environment, MAIN)
-        entry = found.grid.entry(method, environment)
-        assert entry is not None
-        return found.cells(entry)
+        entry = self._require(method, environment)
+        return self._results.of().cells(entry)
 
     def values(
         self, method: str, environment: str, grid: str = MAIN, variable: str = "score"
     ) -> np.ndarray:
-        return self._grid_with(method, environment, grid).values(method, environment, variable)
+        self._require(method, environment, grid)
+        return self._results.of(grid).values(method, environment, variable)
 
     def gain(
         self, method: str, other: str, environment: str, grid: str = MAIN, variable: str = "score"

@@ -122,7 +122,12 @@ def test_a_demo_says_so_and_judges_nothing_trained(results):
         assert "demo" in (results.root / "results/study" / name).read_text()
     claims = table(results, "claims")
     judged = claims[claims.verdict != "no verdict"].statement
-    assert {f"UIR beats no intervention in {place}" for place in ("ideal", "sparse")} <= set(judged)
+    assert list(judged) == [
+        "UIR beats no intervention in ideal",
+        "UIR beats no intervention in sparse",
+        "Without intervention, under 10% of creators end away from the largest group in sparse",
+        "UIR brings creators to more groups than no intervention does in sparse",
+    ]
     assert not judged.str.contains("ppo|cmaes").any()
     assert claims.measured[claims.statement.str.startswith("cmaes")].str.contains("%").any()
 

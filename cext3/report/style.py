@@ -1,6 +1,7 @@
 """The look that all figures share. Importing this module applies it to Matplotlib."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from io import BytesIO
 from itertools import cycle
 from pathlib import Path
 
@@ -171,8 +172,22 @@ def mark_as_demo(figure: Figure) -> None:
     figure.suptitle(f"{label}\n{title}" if title else label, fontsize=9, color="0.25")
 
 
-def save_figure(figure: Figure, stem: Path) -> None:
-    """Write `stem` as .png and .pdf, without dates, so that equal figures are equal files."""
+def figure_files(figure: Figure) -> dict[str, bytes]:
+    """Return a figure as `png` and `pdf`, without dates, so that equal figures are equal files."""
+    # Laying out costs more than drawing, and `savefig` would do it again for each format.
+    engine, files = figure.get_layout_engine(), {}
+    if engine:
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     for ending, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
+        figure.savefig(content := BytesIO(), format=ending, metadata=metadata)
+        files[ending] = content.getvalue()
+    figure.set_layout_engine(engine)
+    return files
+
+
+def save_figure(figure: Figure, stem: Path) -> None:
+    """Write `stem` as .png and .pdf."""
+    for ending, content in figure_files(figure).items():
         with replacing(stem.with_name(f"{stem.name}.{ending}")) as partial:
-            figure.savefig(partial, format=ending, metadata=metadata)
+            partial.write_bytes(content)

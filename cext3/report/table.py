@@ -4,20 +4,27 @@ import html
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from cext3.atomic import write_text
 
+LOSS_MARK = "▼"
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
     | {"*": "{*}", "±": r"$\pm$", "×": r"$\times$", "−": "$-$", "–": "--"}
+    | {LOSS_MARK: r"$\bigtriangledown$"}
 )
 # An underscore inside a word, and a bracket that opens no link, mean nothing in Markdown.
 _MARKDOWN = re.compile(r"[\\`*<>|&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])")
+_INTERVAL = re.compile(r"\[[-+\d.e]+, [-+\d.e]+\]")
+_UNBROKEN = re.compile(rf"{_INTERVAL.pattern}(?: {LOSS_MARK})?|\S+")
+_LONGEST_WORD, _LONGEST_LINE = 24, 34
+"""In characters. Longer words may be broken on a page, and longer cells wrapped."""
 
 
 def _one_line(text: str) -> str:
@@ -40,7 +47,7 @@ def _spreadsheet_text(value: object) -> object:
 def _plain(value: object) -> str:
     if pd.isna(value):
         return "–"
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return f"{value:z.4g}" if isinstance(value, float) else str(value)
 
 
 @dataclass(frozen=True)
@@ -53,14 +60,27 @@ class Table:
     bold: Collection[tuple[int, int]] = ()
     """(row, column) positions in `shown`."""
     notes: Sequence[str] = ()
+    losses: Collection[tuple[int, int]] = ()
+    """Likewise, the cells to mark as clear losses."""
+    name_columns: int = 1
+    """How many of the first columns name a row. A page keeps them in view."""
 
-    def _rows(self, escape: Callable[[str], str], bold: str = "%s") -> list[list[str]]:
-        """Return the header and then each row, as escaped text."""
-        shown = self.data if self.shown is None else self.shown
-        rows = [[escape(str(name)) for name in shown.columns]]
-        for row, values in enumerate(shown.itertuples(index=False)):
-            texts = enumerate(escape(_plain(value)) for value in values)
-            rows.append([bold % text if (row, at) in self.bold else text for at, text in texts])
+    @property
+    def readable(self) -> pd.DataFrame:
+        return self.data if self.shown is None else self.shown
+
+    @cached_property
+    def cells(self) -> list[list[str]]:
+        """The header and then each row, as the plain text that every format starts from."""
+        rows = [list(map(_plain, row)) for row in self.readable.itertuples(index=False)]
+        for row, column in self.losses:
+            rows[row][column] += f" {LOSS_MARK}"
+        return [list(map(str, self.readable.columns)), *rows]
+
+    def _escaped(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+        rows = [list(map(escape, row)) for row in self.cells]
+        for row, column in self.bold:
+            rows[row + 1][column] = bold % rows[row + 1][column]
         return rows
 
     def csv(self) -> str:
@@ -68,7 +88,7 @@ class Table:
         return str(safe.to_csv(index=False, float_format="%.8g", lineterminator="\n"))
 
     def markdown(self) -> str:
-        rows = self._rows(markdown_text, "**%s**")
+        rows = self._escaped(markdown_text, "**%s**")
         widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         grid = "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
@@ -77,7 +97,7 @@ class Table:
 
     def latex(self) -> str:
         """Return a `table` environment, which needs the booktabs package."""
-        rows = self._rows(latex_text, r"\textbf{%s}")
+        rows = self._escaped(latex_text, r"\textbf{%s}")
         header, *body = (" & ".join(row) + r" \\" for row in rows)
         caption = latex_text(" ".join([self.title.rstrip(".") + ".", *self.notes]))
         lines = [
@@ -91,12 +111,59 @@ class Table:
         ]
         return "\n".join(lines) + "\n"
 
-    def html(self) -> str:
-        """Return the `table` element alone, without title or notes."""
-        header, *body = self._rows(html.escape, "<strong>%s</strong>")
-        head = "".join(f"<th>{text}</th>" for text in header)
-        rows = "\n".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in body)
-        return f"<table><thead><tr>{head}</tr></thead><tbody>\n{rows}\n</tbody></table>"
+    @cached_property
+    def _least_widths(self) -> list[int]:
+        """The characters that each column needs if its cells wrap."""
+        return [
+            min(_LONGEST_WORD, max(map(len, _UNBROKEN.findall(" ".join(column))), default=1))
+            for column in zip(*self.cells, strict=True)
+        ]
+
+    def _least_width(self, columns: Sequence[int]) -> int:
+        return sum(self._least_widths[column] + 1 for column in columns)
+
+    def column_groups(self, characters: int) -> list[list[int]]:
+        """Split the columns into groups of about this width, each led by the rows' names."""
+        columns = list(range(len(self.cells[0])))
+        names, rest = columns[: self.name_columns], columns[self.name_columns :]
+        groups = [names + rest[:1]]
+        for column in rest[1:]:
+            if self._least_width([*groups[-1], column]) > characters:
+                groups.append(names.copy())
+            groups[-1].append(column)
+        return groups
+
+    def _html_cell(self, row: int, column: int, content: str) -> str:
+        """Row 0 is the header."""
+        texts, tag, attributes = self.cells[row], "th", ""
+        if row == 0:
+            attributes = f' scope="col" style="--least:{self._least_widths[column]}"'
+        elif column == 0:
+            attributes = ' scope="row"'
+        else:
+            tag, content = "td", _INTERVAL.sub(r'<span class="interval">\g<0></span>', content)
+        if column == 0 and self.name_columns > 1:
+            attributes += f' data-names="{html.escape(", ".join(texts[1 : self.name_columns]))}"'
+        classes = {
+            "name": 0 < column < self.name_columns,
+            "loss": (row - 1, column) in self.losses,
+            "prose": len(texts[column]) > _LONGEST_LINE,
+        }
+        if present := " ".join(name for name, applies in classes.items() if applies):
+            attributes += f' class="{present}"'
+        return f"<{tag}{attributes}>{content}</{tag}>"
+
+    def html(self, columns: Sequence[int] | None = None) -> str:
+        """Return the `table` element alone, without title or notes, with all or some columns."""
+        columns = columns or range(len(self.cells[0]))
+        header, *body = (
+            f"<tr>{''.join(self._html_cell(row, at, contents[at]) for at in columns)}</tr>\n"
+            for row, contents in enumerate(self._escaped(html.escape, "<strong>%s</strong>"))
+        )
+        return (
+            f'<table style="--least:{self._least_width(columns)}">'
+            f"<thead>{header}</thead><tbody>\n{''.join(body)}</tbody></table>"
+        )
 
     def save(self, stem: Path) -> None:
         """Write `stem` with the endings .csv, .md and .tex."""

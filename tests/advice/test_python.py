@@ -39,7 +39,7 @@ def test_a_notebook_shows_users_text_as_text():
     frame = FRAME.replace({"Jazz": "<img src=x>"}).assign(**{"<b>note</b>": "a"})
     result = compare(frame, **TINY)
     page = result._repr_html_()
-    assert "<td>&lt;img src=x&gt;</td>" in page
+    assert ">&lt;img src=x&gt;</" in page
     assert "&lt;b&gt;note" in page
     assert "<img" not in page
     assert "Recommendation: " in repr(result)

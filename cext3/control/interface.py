@@ -13,7 +13,7 @@ from cext3.settings import Settings
 
 
 class Observation(Settings):
-    """The parts of an observation, in order. The defaults are Eq. 8, and 8.3 adds two more."""
+    """The parts of an observation, in order. Those that are on by default make Eq. 8."""
 
     weights: bool = True
     """The current weights, L entries."""

@@ -72,7 +72,11 @@ class Method(Settings):
     observes: ClassVar[str] = "not stated"
     """What the platform must know to use this method."""
     changes: ClassVar[str] = "not stated"
+    """What it changes, in words, for tables."""
     lever: ClassVar[Lever] = "group_weights"
+    """The kind of intervention: `none`, `group_weights`, `user_weights`, `pay`, `placement` or
+    `matching`.
+    """
 
     top_k: int | None = Field(default=None, ge=0)
     """Match among this many creators, in place of the environment's own top_k."""
@@ -87,6 +91,7 @@ class Method(Settings):
 
     @classmethod
     def is_trained(cls) -> bool:
+        """Say whether the method defines `fit`."""
         return cls.fit is not Method.fit
 
     def objection(self, config: GameConfig) -> str | None:
@@ -106,6 +111,7 @@ class Method(Settings):
         return None
 
     def fit(self, training: Training) -> Fit:
+        """Train, and return arrays that are stored in the cell and passed to `controller`."""
         return Fit()
 
     def controller(self, simulator: Simulator, parameters: Parameters) -> Controller:

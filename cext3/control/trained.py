@@ -15,7 +15,10 @@ from cext3.game.population import checked
 
 
 class TrainedController:
-    """`method` and `parameters` also go to `cext3.control.episode.play`, whatever the method."""
+    """What `load_controller` returns. Call it on an observation to get the next weights.
+
+    `method` and `parameters` also go to `cext3.control.episode.play`, whatever the method.
+    """
 
     def __init__(self, method: Method, config: GameConfig, parameters: Parameters) -> None:
         self.method, self.config, self.parameters = method, config, parameters

@@ -165,12 +165,12 @@ class GameConfig(Settings):
 
     @property
     def n_groups(self) -> int:
-        """L."""
+        """Groups of users (L)."""
         return len(self.group_sizes)
 
     @property
     def n_users(self) -> int:
-        """m."""
+        """Users in all groups (m)."""
         return sum(self.group_sizes)
 
     @property

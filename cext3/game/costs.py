@@ -8,7 +8,10 @@ from cext3.game.population import Array
 
 
 class Costs(Part):
-    """fixed + production * length ** power each epoch, and moving * distance for a change."""
+    """What creators spend on content and on changing it, in the units of pay.
+
+    Each epoch costs `fixed + production * length ** power`, and a change `moving * distance`.
+    """
 
     fixed: float = Field(default=0.0, ge=0)
     """The cost of each epoch in the market."""
@@ -24,6 +27,7 @@ class Costs(Part):
         return self.fixed + self.production * np.linalg.norm(content, axis=-1) ** self.power
 
     def of_move(self, start: Array, end: Array) -> Array:
+        """Return the cost of each move between (..., d) points."""
         return self.moving * np.linalg.norm(end - start, axis=-1)
 
 

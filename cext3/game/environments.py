@@ -96,3 +96,4 @@ _FIELD_SETTINGS = {
 FIELD_GAMES = {name: GameConfig.model_validate(game) for name, game in _FIELD_SETTINGS.items()}
 
 ENVIRONMENTS = PAPER_GAMES | FIELD_GAMES
+"""The `GameConfig` of each named game, such as `ideal`. Its `replace` gives a variant."""

@@ -17,19 +17,19 @@ class Epoch:
     welfare: float
     """Mean utility of users (W, Eq. 5), counting those who have left as zero."""
     group_utility: Array
-    """(L,): Eq. 4."""
+    """(L,): each group's mean utility (Eq. 4)."""
     user_utility: Array = field(repr=False)
-    """(m,)."""
+    """(m,): each user's utility."""
     observed_utility: Array
     """(L,): group utility as the platform measures it, with its noise and its labels."""
     observed_user_utility: Array = field(repr=False)
     """(m,): likewise for each user."""
     pay: Array = field(repr=False)
-    """(n,), and zero for absent creators."""
+    """(n,): each creator's pay, and zero if it was absent."""
     profit: Array = field(repr=False)
     """(n,): pay less the costs of this content and of the move to it."""
     users: Array = field(repr=False)
-    """(m, d)."""
+    """(m, d): users' queries."""
     user_mass: Array = field(repr=False)
     """(m,): how much each user counts, and zero once it has left."""
     market: Market = field(repr=False)
@@ -39,7 +39,7 @@ class Epoch:
 
     @property
     def creators(self) -> Array:
-        """(n, d)."""
+        """(n, d): the content with which users were matched."""
         return self.market.creators
 
     @property

@@ -60,6 +60,7 @@ class Payoff(Part):
     """What creators earn unless a method brings a rule of its own. Define `per_user`."""
 
     def per_user(self, relevance: Lanes, share: Lanes, gain: Lanes, *, utility: Lanes) -> Lanes:
+        """Return what one user earns a creator. The arguments are those of a `PayRule`."""
         raise NotImplementedError(f"{type(self).__name__} must define per_user")
 
     def rule(self) -> PayRule:

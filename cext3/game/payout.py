@@ -22,7 +22,7 @@ class Statement:
     total: Array
     """(n,): what the pay rule and any earlier stage gave it; zero if it is absent."""
     position: Array
-    """(n, d)."""
+    """(n, d): its content."""
     present: NDArray[np.bool_]
     """(n,): whether it is in the market."""
     tenure: Indices

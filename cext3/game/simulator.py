@@ -117,12 +117,12 @@ class Simulator:
 
     @property
     def centres(self) -> Array:
-        """(L, d)."""
+        """(L, d): the groups' centres."""
         return self._users.centres
 
     @property
     def creators(self) -> Array:
-        """(n, d). May be assigned, and is then projected into the content space."""
+        """(n, d): creators' content. If assigned, it is projected into the content space."""
         return self._creators.positions
 
     @creators.setter

@@ -16,13 +16,17 @@ Indices = NDArray[np.intp]
 class Labelled(NamedTuple):
     """Impressions whose outcome is known."""
 
-    features: Array  # (n, d)
-    labels: Array  # (n,), 1 for a click
+    features: Array
+    """(n, d)."""
+    labels: Array
+    """(n,): 1 for a click, and otherwise 0."""
 
     def take(self, rows: slice | Flags | Indices) -> "Labelled":
+        """Return some of the rows."""
         return Labelled(self.features[rows], self.labels[rows])
 
     def join(self, other: "Labelled") -> "Labelled":
+        """Return these rows followed by the other's."""
         return Labelled(
             np.concatenate([self.features, other.features]),
             np.concatenate([self.labels, other.labels]),

@@ -70,6 +70,7 @@ class Strategy(Settings):
 
     @property
     def buys_information(self) -> bool:
+        """Whether it values information, and so needs a validation set."""
         return self.rule == "optimal" and self.beta < 1
 
 

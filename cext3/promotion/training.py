@@ -13,6 +13,8 @@ from cext3.promotion.models import ClickModel, Network
 
 
 class Quality(NamedTuple):
+    """How well a click model predicts. Log loss is the mean, in nats."""
+
     auc: float
     log_loss: float
 
@@ -36,6 +38,7 @@ def fit_logistic(
 
 
 def model_quality(model: ClickModel, test: Labelled) -> Quality:
+    """Return a click model's AUC and log loss on labelled impressions."""
     features, labels = _with_both_labels(test, model.n_features, "test")
     pctr = model.predict(features)
     return Quality(float(roc_auc_score(labels, pctr)), float(log_loss(pctr, labels).mean()))

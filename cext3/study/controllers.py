@@ -20,8 +20,9 @@ _BUILT_IN_ONLY = {"built_in_only": True}
 def load_controller(
     path: str | Path, method: type[Method] | None = None, config: GameConfig | None = None
 ) -> TrainedController:
-    """Return the controller in a cell. For a method of your own, pass its class, and for a game
-    with parts of your own, its settings.
+    """Return the trained controller that a cell's file holds.
+
+    For a method of your own, pass its class, and for a game with parts of your own, its settings.
     """
     cell = open_cell(path)
     if not (parameters := parameters_of(cell)):

@@ -118,6 +118,7 @@ class Bidder:
 
     @property
     def spent(self) -> float:
+        """What the wins reported so far have cost."""
         return self._ledger.spent
 
     @property
@@ -127,10 +128,12 @@ class Bidder:
 
     @property
     def shadow_price(self) -> float:
+        """The value that one unit of money must now buy. Bids fall as it rises."""
         return self._pacer.shadow_price
 
     @property
     def open_bids(self) -> list[Bid]:
+        """The bids that are yet to be settled."""
         with self._lock:
             return [placed.bid for placed in self._open.by_id.values()]
 

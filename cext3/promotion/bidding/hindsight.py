@@ -11,6 +11,8 @@ from cext3.promotion.arrays import Flags, checked_amount, finite_array
 
 
 class HindsightOptimum(NamedTuple):
+    """The most that a budget could have bought at known prices."""
+
     value: float
     """The knapsack's linear relaxation, so no bidder can beat it, at first or second price.
 
@@ -25,7 +27,10 @@ class HindsightOptimum(NamedTuple):
 
 
 def hindsight_optimum(values: ArrayLike, prices: ArrayLike, budget: float) -> HindsightOptimum:
-    """Buy impressions at their (auctions,) `prices`, best value for money first."""
+    """Return the most that a budget could have bought, at known (auctions,) `prices`.
+
+    Impressions are bought in order of value for money.
+    """
     return hindsight_optima(values, prices, [budget])[0]
 
 

@@ -17,15 +17,18 @@ _PEAK_DECAY = 0.1  # bids per auction
 
 class _BidFields(NamedTuple):
     id: int
-    amount: float  # 0 means "stay out"; settle it as lost all the same
-    value: float  # the marginal utility Delta
+    amount: float
+    """What to bid. 0 means stay out; settle it as lost all the same."""
+    value: float
+    """What winning would add to the campaign's objective."""
     pctr: float
 
 
 class Bid(_BidFields):
-    """One bid. Twin bidders make equal bids, so it also carries its bidder's mark."""
+    """One bid, to be passed back to `Bidder.settle`."""
 
     bidder_id: str | None = None
+    """Tells it from the equal bid of a twin bidder."""
 
 
 @dataclass(slots=True)

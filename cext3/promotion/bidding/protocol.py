@@ -20,6 +20,8 @@ class CampaignTerms(NamedTuple):
 
 
 class AuctionReport(NamedTuple):
+    """How one auction went, as an `AutoBidder` is told."""
+
     id: int
     """The auction's place in the campaign, from 0."""
     value: float

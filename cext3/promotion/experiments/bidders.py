@@ -36,7 +36,10 @@ Choice = dict[str, Any]
 
 
 class BidderExperiment(Experiment):
-    """Each campaign lasts a day, and draws its own budget and law of rival bids."""
+    """Bidders side by side, in calm, shifting and faulty markets.
+
+    Each campaign lasts a day, and draws its own budget and law of rival bids.
+    """
 
     bidders: tuple[str, ...] = Field(tuple(AUTO_BIDDERS), min_length=2)
     """Built-in names, or `module:Class`. The first is compared with the best of the others."""

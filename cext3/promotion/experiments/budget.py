@@ -9,7 +9,9 @@ from cext3.record import Record, Variable
 
 
 class BudgetExperiment(Experiment):
-    """First-price auctions against a rival who bids U[0, 1].
+    """Experiment 2: how closely a pacer's spending follows its budget.
+
+    First-price auctions against a rival who bids U[0, 1].
 
     The printed pacer knows that curve and runs without a cap, or no overspending could show.
     The adaptive pacer runs inside the public bidder, which learns the curve and always caps.

@@ -8,7 +8,10 @@ from cext3.record import Record, Variable
 
 
 class CreatorExperiment(Experiment):
-    """The reward is `-|x|^2 / 2`, so L is 1 and the gradient is `-x`."""
+    """Theorem 5: one creator who improves its content under noisy rewards.
+
+    The reward is `-|x|^2 / 2`, so L is 1 and the gradient is `-x`.
+    """
 
     noises: tuple[PositiveFloat, ...] = Field((0.1, 0.3, 1, 3), min_length=1)
     """Standard deviations xi of an observed reward."""

@@ -12,7 +12,9 @@ _CURVE_POINTS = 100
 
 
 class CampaignExperiment(MlpMarketExperiment):
-    """Two markets in each trial.
+    """Experiment 4: bid for impressions, and retrain an MLP on those won.
+
+    Two markets in each trial.
 
     In the `shared` one the slides' five bidders compete, with their published settings. In the
     `alone` one each bidder meets only the outside rival, so that all spend the same budget.

@@ -12,7 +12,10 @@ _BLOCKS = 20  # of test rows, each with its own random directions
 
 
 class GradientExperiment(Experiment):
-    """Logistic regression on synthetic clicks. A zero estimate has no cosine, stored as NaN."""
+    """Experiment 3: how near label-free gradients come to the true ones.
+
+    Logistic regression on synthetic clicks. A zero estimate has no cosine, stored as NaN.
+    """
 
     training: int = Field(500, ge=30)
     """Rows that the model is trained on."""

@@ -12,7 +12,10 @@ AUCTIONS = (Auction(payment="first_price"), Auction(payment="second_price"))
 
 
 class PacingExperiment(Experiment):
-    """Values are lognormal. Bidders learn the win curve; the benchmark knows it and the future."""
+    """What pacing loses beside the best fixed shadow price in hindsight.
+
+    Values are lognormal. Bidders learn the win curve; the benchmark knows it and the future.
+    """
 
     auctions: PositiveInt = 5000
     """Auctions in a campaign, when markets are compared."""

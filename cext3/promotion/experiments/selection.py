@@ -18,7 +18,10 @@ METHODS = ("base", *PICKERS, "whole_pool")
 
 
 class SelectionExperiment(Experiment):
-    """`coverage` and `fisher_oracle` see the pool's labels; the other methods do not."""
+    """Experiment 1: pick training rows from a pool, and retrain.
+
+    `coverage` and `fisher_oracle` see the pool's labels; the other methods do not.
+    """
 
     initial: int = Field(200, ge=30)
     """Rows that the base model is trained on."""

@@ -9,7 +9,9 @@ from cext3.promotion.arrays import Array
 
 @dataclass(frozen=True)
 class Gradients:
-    """Sample i's gradient for a layer is `outer(deltas[i], inputs[i])`.
+    """Per-sample gradients, kept as a pair (deltas, inputs) for each layer.
+
+    Sample i's gradient for a layer is `outer(deltas[i], inputs[i])`.
 
     So two gradients' inner product is the sum over layers of `(delta . delta')(input . input')`,
     which costs the widths of the layers rather than their product.
@@ -30,7 +32,7 @@ class Gradients:
         return Gradients(tuple((d * factors[:, None], x) for d, x in self.layers))
 
     def squared_norms(self) -> Array:
-        """(n,)"""
+        """(n,) each gradient's squared length."""
         norms = np.zeros(len(self))
         for deltas, inputs in self.layers:
             norms += np.vecdot(deltas, deltas) * np.vecdot(inputs, inputs)

@@ -84,4 +84,5 @@ class ExpectedFisher:
         self.utility: Utility = IOptimal(prior + known.information, targets)
 
     def describe(self, features: Array, labels: Array | None = None) -> tuple[Array, Array]:
+        """Return the pCTRs (n,) and the rows that `utility` takes, for (n, d) features."""
         return _vectors(self.model, features, self.calibration)

@@ -41,6 +41,7 @@ class Entropy:
         self.utility: Utility = Additive()
 
     def describe(self, features: Array, labels: Array | None = None) -> tuple[Array, Array]:
+        """Return the pCTRs (n,) and the rows that `utility` takes, for (n, d) features."""
         pctr = self.model.predict(features)
         return pctr, entropy_bits(pctr)[:, None]
 
@@ -76,6 +77,7 @@ class GradientCoverage:
             self.utility = Gated(self.utility, high_value)
 
     def describe(self, features: Array, labels: Array | None = None) -> tuple[Array, Array]:
+        """Return the pCTRs (n,) and the rows that `utility` takes, for (n, d) features."""
         pctr, gradients = self.gradients(features, labels)
         rows = self.kernel(gradients)
         if self.entropy_threshold is None:

@@ -15,11 +15,16 @@ _FIRST_BATCH = 16
 
 
 class Selection(NamedTuple):
-    chosen: Indices  # rows of the pool, in the order picked
-    gains: Array  # what each added
+    """What greedy selection picked from a pool."""
+
+    chosen: Indices
+    """Rows of the pool, in the order picked."""
+    gains: Array
+    """What each added."""
 
     @property
     def value(self) -> float:
+        """The sum of the gains."""
         return float(self.gains.sum())
 
 

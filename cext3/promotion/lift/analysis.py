@@ -48,6 +48,8 @@ class Lift(NamedTuple):
 
 
 class LiftAnalysis(NamedTuple):
+    """What `analyse_lift` found. Of the table's `posts`, the `filters` left `kept`."""
+
     lifts: list[Lift]
     filters: list[FilterCount]
     posts: int

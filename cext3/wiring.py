@@ -10,6 +10,7 @@ from pathlib import Path
 # Snakemake puts the user's folder first, where a `statistics.py` would replace Python's.
 sys.path.sort(key=lambda entry: Path(entry, "Snakefile").exists())
 
+import atexit
 import contextlib
 import json
 import os
@@ -19,6 +20,7 @@ from typing import Any
 
 from cext3.atomic import write_text
 from cext3.errors import InputError
+from cext3.jobs import launch, server
 from cext3.loading import modules_beside
 from cext3.report.steps import Step, report_code, steps
 from cext3.study.builds import Builds
@@ -47,8 +49,9 @@ def _as_one_message(file: Path) -> Iterator[None]:
 class Wiring:
     """Reads the study that --configfile names, or `default`, with any --config on top of it."""
 
-    command = (sys.executable, "-P", str(_PACKAGE / "__main__.py"))
-    """Runs this very copy of cext3, with no folder of the user's on Python's path."""
+    command = launch.CEXT3
+    launcher = (sys.executable, "-I", "-S", launch.__file__)
+    """Takes the file for a job's times, and then the arguments of `command`."""
 
     def __init__(self, workflow: Any, default: str | Path) -> None:
         self._workflow = workflow
@@ -124,6 +127,11 @@ class Wiring:
         # A cluster's nodes start with `python -m snakemake`, which looks in this folder first.
         if any(path.stem in sys.stdlib_module_names for path in Path().glob("*.py")):
             os.environ["PYTHONSAFEPATH"] = "1"
+        # A job that is meant for another machine, or for a container, must start there.
+        if self._workflow.local_exec and not self._workflow.deployment_settings.deployment_method:
+            until_exit = contextlib.ExitStack()
+            until_exit.enter_context(server.running())
+            atexit.register(until_exit.close)
 
     @property
     def products(self) -> list[str]:

@@ -1,5 +1,6 @@
 """The `cext3` command."""
 
+import gc
 import os
 import sys
 
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 
 from cext3.cli import compare, job, lift, promote, studies
 from cext3.errors import DivergedError, InputError
+from cext3.loading import users_imports
 
 app = typer.Typer(
     help="Simulate creator incentives, compare platform controllers, and bid for information.",
@@ -29,6 +31,8 @@ def main() -> None:
     """Exit with 2 for unusable input, and with 1 for training that diverged."""
     # Every file is written under a private name, and some clusters' file systems refuse locks.
     os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
+    # Imports create objects by the hundred thousand, and by default every 700 start a collection.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="cext3")
     except ValidationError as error:
@@ -39,6 +43,9 @@ def main() -> None:
         _fail(str(error), 2)
     except DivergedError as error:
         _fail(f"training diverged, so nothing was stored: {error}", 1)
+    finally:
+        if not users_imports():  # whose open files only the collector would close
+            gc.freeze()  # spares the collections that Python makes as it exits
 
 
 def _fail(message: str, status: int) -> None:

@@ -1,12 +1,21 @@
 """The commands behind the workflow's rules. Each checks that its plan still holds."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 app = typer.Typer(help="Run one job of the workflow.")
+
+
+@app.command()
+def serve(context: typer.Context, socket: int) -> None:
+    """Fork the jobs that are asked for on an open socket."""
+    from cext3.jobs.server import serve
+
+    serve(socket, partial(context.find_root().command.main, standalone_mode=False))
 
 
 @app.command()

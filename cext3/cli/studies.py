@@ -27,13 +27,12 @@ def run(
     from cext3.loading import modules_beside
     from cext3.study.cells import compute_cell, refuse_to_replace_other_files
     from cext3.study.plan import single_recipe
-    from cext3.study.stored import open_cell
 
     with modules_beside(config.parent if config else Path()):
         recipe = single_recipe(config, method, environment)
         refuse_to_replace_other_files(out)
-        compute_cell(recipe, seed, out)
-    print(f"welfare {score(open_cell(out).welfare).mean():.4f}; wrote {out}")
+        record = compute_cell(recipe, seed, out)
+    print(f"welfare {score(record['welfare'].values).mean():.4f}; wrote {out}")
 
 
 def report(

@@ -9,14 +9,15 @@ from threadpoolctl import threadpool_limits
 
 from cext3.errors import InputError
 from cext3.loading import keep_source, users_imports
+from cext3.record import Record
 from cext3.study.fingerprint import Code, find_code
 from cext3.study.libraries import library_versions
-from cext3.study.netcdf import to_dataset, write_netcdf
+from cext3.study.netcdf import write_record
 from cext3.study.recipes import Recipe
 from cext3.study.stored import FORMAT_VERSION, checksum, open_cell
 
 
-def compute_cell(recipe: Recipe, seed: int, path: Path, expected_key: str | None = None) -> None:
+def compute_cell(recipe: Recipe, seed: int, path: Path, expected_key: str | None = None) -> Record:
     """Write the cell, unless its code or data no longer give the key it was planned under."""
     code, config = find_code(recipe.roots()), recipe.config()
     key = recipe.key(lambda _roots: code)
@@ -45,8 +46,8 @@ def compute_cell(recipe: Recipe, seed: int, path: Path, expected_key: str | None
         "config": json.dumps(config),
         "library_versions": json.dumps(library_versions()),
     }
-    cell = to_dataset(record, common | attributes)
-    write_netcdf(cell.assign_attrs(checksum=checksum(cell)), path)
+    write_record(record, common | attributes | {"checksum": checksum(record)}, path)
+    return record
 
 
 def _refuse_unhashed_code(code: Code, new_modules: set[str]) -> None:

@@ -17,7 +17,8 @@ from pydantic import BaseModel
 from cext3.errors import InputError
 from cext3.loading import is_installed, source_of, users_spec
 from cext3.study import libraries
-from cext3.study.source import Source, analyse, digest, prose_in_use
+from cext3.study.source import Source, holds_prose, prose_in_use
+from cext3.study.source_cache import analysis_of, digest_of
 
 _PLUG_IN = re.compile(r"(\w+(?:\.\w+)*):[\w.]+")
 _OUR_FOLDER = Path(__file__).parents[1]
@@ -118,7 +119,7 @@ class _Search:
             return None
         self.files[name] = path, content
         try:
-            return analyse(content)
+            return analysis_of(name, content)
         except SyntaxError as error:
             raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
 
@@ -127,7 +128,7 @@ class _Search:
         spec = self._locate(package)
         if _top(package) != "cext3" or spec is None or not _folders(spec) or not spec.origin:
             return None
-        source = analyse(Path(spec.origin).read_bytes())
+        source = analysis_of(package, Path(spec.origin).read_bytes())
         return None if source.defines_code else source
 
     def _visit(self, module: str) -> Iterator[str]:
@@ -205,8 +206,13 @@ class _Search:
 def find_code(roots: Roots) -> Code:
     """Prose is left out of the digests, unless some of the code looks at that kind of prose."""
     search = _Search(roots)
-    kept = prose_in_use(analyse(text) for _, text in search.files.values())
-    digests = {module: digest(text, kept) for module, (_, text) in search.files.items()}
+    texts = {module: text for module, (_, text) in search.files.items()}
+    sources = {module: analysis_of(module, text) for module, text in texts.items()}
+    kept = prose_in_use(sources.values())
+    digests = {
+        module: digest_of(module, text, kept) if holds_prose(text, kept) else sources[module].digest
+        for module, text in texts.items()
+    }
     return Code(dict(sorted((digests | search.other_digests).items())), search.files)
 
 

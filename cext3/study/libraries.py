@@ -19,6 +19,7 @@ OURS = frozenset(
 _distributions = cache(metadata.packages_distributions)
 
 
+@cache
 def library_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for name in RECORDED:

@@ -32,6 +32,8 @@ class Source(NamedTuple):
     """The kinds of prose that this code looks at, and that may therefore change its results."""
     classes: tuple[tuple[str, str], ...]
     """(class, one of its bases)."""
+    digest: str
+    """Of the code without any of its prose."""
 
 
 def _is_string(node: ast.AST | None) -> TypeGuard[ast.Constant]:
@@ -212,7 +214,7 @@ def _hash(tree: ast.Module) -> str:
 
 
 @cache
-def _analyse(source: bytes) -> tuple[Source, str]:
+def analyse(source: bytes) -> Source:
     tree = _without_prose(source, frozenset())
     nodes = [node for node in ast.walk(tree) if not isinstance(node, ast.expr_context)]
     imports: list[tuple[str, str | None]] = []
@@ -231,7 +233,7 @@ def _analyse(source: bytes) -> tuple[Source, str]:
                 (str(k.value), str(v.value)) for k, v in pairs if _is_string(k) and _is_string(v)
             ]
     defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    found = Source(
+    return Source(
         tuple(imports),
         frozenset(node.attr for node in nodes if isinstance(node, ast.Attribute)),
         frozenset(str(node.value) for node in nodes if _is_string(node)),
@@ -239,12 +241,8 @@ def _analyse(source: bytes) -> tuple[Source, str]:
         bool(defined - {"__getattr__", "__dir__"}),
         _prose_read(nodes),
         tuple((n.name, _name(b)) for n in nodes if isinstance(n, ast.ClassDef) for b in n.bases),
+        _hash(tree),  # last, since it rewrites the tree
     )
-    return found, _hash(tree)
-
-
-def analyse(source: bytes) -> Source:
-    return _analyse(source)[0]
 
 
 def prose_in_use(sources: Iterable[Source]) -> frozenset[str]:
@@ -257,12 +255,15 @@ def prose_in_use(sources: Iterable[Source]) -> frozenset[str]:
     return frozenset(kept)
 
 
+def holds_prose(source: bytes, kinds: frozenset[str]) -> bool:
+    """Say whether a file may hold any of these kinds of prose."""
+    return any(kind in (_DOCSTRINGS, _MESSAGES) or _sets(source, kind) for kind in kinds)
+
+
 @cache
 def digest(source: bytes, kept: frozenset[str]) -> str:
     """Hash the code, and of its prose only the kinds in `kept`."""
-    if any(kind in (_DOCSTRINGS, _MESSAGES) or _sets(source, kind) for kind in kept):
-        return _hash(_without_prose(source, kept))
-    return _analyse(source)[1]
+    return _hash(_without_prose(source, kept))
 
 
 def _sets(source: bytes, kind: str) -> bool:

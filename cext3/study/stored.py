@@ -1,27 +1,31 @@
 """Reading cells. A cell holds numbers and text alone, so reading one never runs code."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 
 from cext3.errors import InputError
 from cext3.study.netcdf import DamagedError, read_netcdf
 
+if TYPE_CHECKING:
+    import xarray as xr
+
 FORMAT_VERSION = 1
 
 
-def checksum(cell: xr.Dataset) -> str:
+def checksum(variables: Mapping[Any, Any]) -> str:
     """Hash a cell's numbers. NetCDF's own checksums leave out the index that locates them."""
     digest = hashlib.sha256()
-    for name in sorted(map(str, cell.variables)):
-        if cell[name].dtype.kind in "biuf":
-            digest.update(name.encode() + cell[name].values.astype("<f8").tobytes())
+    for name in sorted(variables):
+        if (values := np.asarray(variables[name].values)).dtype.kind in "biuf":
+            digest.update(name.encode() + values.astype("<f8").tobytes())
     return digest.hexdigest()
 
 
-def open_cell(path: str | Path) -> xr.Dataset:
+def open_cell(path: str | Path) -> "xr.Dataset":
     """Return a whole cell in memory, with every checksum verified."""
     if not Path(path).is_file():
         raise InputError(f"there is no cell at {path}")
@@ -29,7 +33,7 @@ def open_cell(path: str | Path) -> xr.Dataset:
         cell = read_netcdf(Path(path))
         if (version := cell.attrs.get("format_version")) is None:
             raise DamagedError("it has no format version")
-        if version == FORMAT_VERSION and checksum(cell) != cell.attrs.get("checksum"):
+        if version == FORMAT_VERSION and checksum(cell.variables) != cell.attrs.get("checksum"):
             raise DamagedError("its numbers differ from its checksum")
     except DamagedError as error:
         raise InputError(
@@ -40,7 +44,7 @@ def open_cell(path: str | Path) -> xr.Dataset:
     return cell
 
 
-def parameters_of(cell: xr.Dataset) -> dict[str, np.ndarray]:
+def parameters_of(cell: "xr.Dataset") -> dict[str, np.ndarray]:
     """Return the chosen policy's parameters."""
     names = (str(name) for name in cell.data_vars)
     return {

@@ -9,7 +9,7 @@ from cext3.cli.job import cell as cell_job
 from cext3.errors import InputError
 from cext3.loading import modules_beside
 from cext3.settings import Settings
-from cext3.study import fingerprint, libraries
+from cext3.study import fingerprint, libraries, source_cache
 from cext3.study.cells import compute_cell
 from cext3.study.fingerprint import code_digests, find_code, roots_in
 from cext3.study.plan import Plan, single_recipe
@@ -94,7 +94,8 @@ evaluate_on: {{far: {{base: small, radius: 4}}}}
         }
     )
     # These work out a cell's name and note library versions, and touch none of its numbers.
-    naming = {ROOT / f"cext3/study/{name}.py" for name in ("fingerprint", "source", "libraries")}
+    names = ("fingerprint", "source", "source_cache", "libraries")
+    naming = {ROOT / f"cext3/study/{name}.py" for name in names}
     for study in ("study.yaml", "trained.yaml"):
         for key, recipe in Plan(read_study(Path(study)), tmp_path).recipes.items():
             hashed, ran = {file for file, _ in find_code(recipe.roots()).files.values()}, set()
@@ -229,6 +230,17 @@ def test_text_counts_only_if_it_can_change_a_result(digests, code, counts):
     reader = "try: f()\nexcept ValueError as error: choice = str(error)"
     old = digests({"entry.py": code, "reader.py": reader})
     assert (digests({"entry.py": code.replace("OLD", "NEW")}) != old) == counts
+
+
+def test_an_analysis_kept_on_disk_is_the_files_own(tmp_path, monkeypatch):
+    monkeypatch.setattr(source_cache, "_FOLDER", tmp_path)
+    read, content = source_cache.analysis_of.__wrapped__, (ROOT / "cext3/__init__.py").read_bytes()
+    assert read("mine", content) == analyse(content) and not list(tmp_path.iterdir())
+    assert read("cext3", content) == read("cext3", content) == analyse(content)
+    (entry,) = tmp_path.iterdir()
+    entry.write_bytes(entry.read_bytes()[:50])
+    assert read("cext3", content) == analyse(content)
+    assert read("cext3", content + b"x = 1").digest != analyse(content).digest
 
 
 def test_no_built_in_cell_depends_on_prose():

@@ -148,7 +148,7 @@ Plan(read_study(Path({str(ROOT / "configs/paper.yaml")!r})), Path())
 assert not {{"pandas", "matplotlib"}} & set(sys.modules)
 Path("s.yaml").write_text("test_episodes: 1")
 run("uir", "ideal", Path("cell.nc"), 0, Path("s.yaml"))
-assert not {{"torch", "cma", "sklearn"}} & set(sys.modules)
+assert not {{"torch", "cma", "sklearn", "pandas", "xarray"}} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr

@@ -12,12 +12,12 @@ from tests.workflow.workspace import STUDY, WAIT_FOR_GO, wait_for
 
 # Makes a job die halfway through writing its cell, as a power cut would.
 DIE_WHILE_WRITING = """
-import os, xarray
-def die(dataset, path, **_):
+import netCDF4
+def die(path, mode):
     open(path, "wb").write(b"half a cell")
     open("about to die", "w").close()
     __import__("time").sleep(60)
-xarray.Dataset.to_netcdf = die
+netCDF4.Dataset = die
 """
 
 
@@ -33,10 +33,11 @@ def test_the_same_command_resumes_after_a_signal(workspace, built, kill):
     os.killpg(process.pid, kill)
     process.communicate(timeout=120)
     assert not victim.exists()
-    workspace.snakemake()
+    workspace.snakemake("tables")
     assert bystander.stat().st_mtime_ns == written
-    whole = {name: data for name, data in workspace.contents().items() if ".partial" not in name}
-    assert whole == built.contents()
+    for name, data in built.contents().items():
+        assert (workspace / name).read_bytes() == data
+    assert workspace.pending() == (set(), {"figures", "positions", "claims_and_report"})
 
 
 def test_a_failing_cell_stops_no_other_and_is_never_averaged_in(workspace):
@@ -103,6 +104,16 @@ def test_code_edited_during_a_run_is_never_stored_under_the_old_name(workspace, 
     workspace.edit("helper.py", "(5, count + 5.0)", "(1, count + 1)")
     assert workspace.snakemake("summary").count("rule cell:") == 1
     assert workspace.stored() == built.stored()
+
+
+def test_a_job_never_runs_code_that_the_server_loaded_before_an_edit(workspace):
+    """The edit changes no fingerprint, so the second job runs, and must say the new words."""
+    for label in ("own/small/0", "own/mine/0"):
+        workspace.cell(label).unlink()
+    edit = during_the_run(workspace, "cext3/game/config.py", "the limits ", "our limits ")
+    fail = "import cext3; cext3.GameConfig(group_sizes=[10**6] * 100)"
+    output = workspace.snakemake("summary", fails=True, cores=1, INTERFERENCE=f"{edit}\n{fail}")
+    assert output.count("the limits ") == output.count("our limits ") == 1
 
 
 @pytest.mark.slow

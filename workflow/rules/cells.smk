@@ -16,8 +16,6 @@ rule cell:
         touch(f"{study.scratch}/cells/{{base}}/{{fingerprint}}/seed{{seed}}.done"),
     log:
         "logs/cells/{base}/{fingerprint}/seed{seed}.log",
-    benchmark:
-        "logs/cells/{base}/{fingerprint}/seed{seed}.tsv"
     priority: study.priority
     conda:
         "cext3"
@@ -25,11 +23,12 @@ rule cell:
         runtime=study.minutes,
         mem_mb=2000,
     params:
-        cext3=study.command,
+        launch=study.launcher,
+        times="logs/cells/{base}/{fingerprint}/seed{seed}.tsv",
         recipe=study.recipe,
         key=study.key,
         folder=study.folder,
         plan=study.plan_file,
     shell:
-        "TQDM_DELAY=15 TQDM_MININTERVAL=15 {params.cext3:q} job cell {params.recipe:q} "
+        "{params.launch:q} {params.times:q} job cell {params.recipe:q} "
         "{params.key:q} {wildcards.seed} {params.folder:q} {params.plan:q} 2>&1 | tee {log:q} >&2"

@@ -11,8 +11,6 @@ for step in study.steps:
             step.outputs,
         log:
             f"logs/studies/{study.manifest.name}/{step.name}.log",
-        benchmark:
-            f"logs/studies/{study.manifest.name}/{step.name}.tsv"
         priority: 2
         conda:
             "cext3"
@@ -20,8 +18,10 @@ for step in study.steps:
             runtime=30,
             mem_mb=2000,
         params:
-            cext3=study.command,
+            launch=study.launcher,
+            times=f"logs/studies/{study.manifest.name}/{step.name}.tsv",
             step=f"--name={step.name}",
             plan=study.plan_file,
         shell:
-            "{params.cext3:q} job step {params.step:q} {params.plan:q} 2>&1 | tee {log:q} >&2"
+            "{params.launch:q} {params.times:q} job step {params.step:q} {params.plan:q} "
+            "2>&1 | tee {log:q} >&2"

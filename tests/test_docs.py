@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,26 +11,49 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from cext3.cli import main
 from cext3.study.plan import Plan
 from cext3.study.schema import read_study
 
 ROOT = Path(__file__).parents[1]
 
 
+def run_commands(text, patch):
+    """Run `cext3` in this process, which saves its imports, and anything else in a shell."""
+    commands = [shlex.split(line) for line in text.splitlines()]
+    if any(command[:1] != ["cext3"] for command in commands) or re.search(r"[<>|&\\]", text):
+        done = subprocess.run(["sh", "-ec", text], capture_output=True, text=True)
+        assert done.returncode == 0, text + done.stderr
+        return
+    for command in commands:
+        patch.setattr(sys, "argv", command)
+        with pytest.raises(SystemExit) as ending:
+            main()
+        assert not ending.value.code, command
+
+
 def follow(page, folder):
     """Save each block that starts with a file name, and run every other Python or shell block."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     blocks = re.findall(r"```(python|yaml|sh)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     assert blocks
-    for language, text in blocks:
-        if named := re.match(r"# (\w+\.\w+)\n", text):
-            (folder / named[1]).write_text(text)
-            continue
-        command = [sys.executable, "-c", text] if language == "python" else ["sh", "-ec", text]
-        done = subprocess.run(
-            command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
-        )
-        assert done.returncode == 0, text + done.stderr
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        for language, text in blocks:
+            if named := re.match(r"# (\w+\.\w+)\n", text):
+                (folder / named[1]).write_text(text)
+            elif language == "python":
+                patch.syspath_prepend(folder)
+                exec(text, {"__name__": "__main__"})
+            else:
+                run_commands(text, patch)
+
+
+def test_the_readmes_examples_print_what_it_says(tmp_path, capsys):
+    follow("README.md", tmp_path)
+    promised = re.search(r"# ([\d.]+), then ([\d.]+)", (ROOT / "README.md").read_text()).groups()
+    printed = re.findall(r"pay: (\S+)", capsys.readouterr().out)
+    assert list(map(float, printed)) == pytest.approx(list(map(float, promised)), abs=0.011)
 
 
 @pytest.mark.parametrize("page", ["docs/model.md", "docs/studies.md"])

@@ -1,0 +1,1 @@
+"""Writes the manual's generated parts: result tables, and the reference to names and settings."""

@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test test-slow lint paper worlds publish benchmarks schema
+.PHONY: demo test test-slow lint paper worlds publish benchmarks schema docs
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES) --configfile configs/demo.yaml --quiet rules reason host
@@ -40,6 +40,7 @@ publish: paper worlds
 	cp figures/paper/experiments/*.png figures/published/experiments/
 	cp results/worlds/*_overall.* results/worlds/*_by_world.csv results/published/worlds/
 	cp figures/worlds/*.png figures/published/worlds/
+	$(BIN)/python -m docgen
 
 benchmarks: $(INSTALLED)
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[benchmarks]"
@@ -47,6 +48,9 @@ benchmarks: $(INSTALLED)
 
 schema: $(INSTALLED)
 	$(BIN)/cext3 schema > study.schema.json
+
+docs: $(INSTALLED)
+	$(BIN)/python -m docgen
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cext3 needs Python 3.11 or later; name one with: make PYTHON=python3.11")'

@@ -97,3 +97,22 @@ FIELD_GAMES = {name: GameConfig.model_validate(game) for name, game in _FIELD_SE
 
 ENVIRONMENTS = PAPER_GAMES | FIELD_GAMES
 """The `GameConfig` of each named game, such as `ideal`. Its `replace` gives a variant."""
+
+_CLUSTERED = "Users cluster by taste in groups of unequal size"
+DESCRIPTIONS = {
+    "ideal": f"{_CLUSTERED}, and creators all start near the largest.",
+    "multi_cluster": f"{_CLUSTERED}, and each user also takes an interest in three other groups.",
+    "sparse": f"{_CLUSTERED}, whose centres lie in one plane, evenly spaced on a circle.",
+    "sparse_random": f"{_CLUSTERED}, whose centres lie in one plane, at random angles on a circle.",
+    "noisy_lbr": f"{_CLUSTERED}, and creators' moves are blurred by noise.",
+    "exposure": "Creators compete for exposure, by gradient steps on a sphere (after Hron et al.).",
+    "engagement": "Creators take turns to jump to the mix of topics that earns the most engagement "
+    "(after Acharya et al.).",
+    "supply_side": "Two creators choose a genre and a costly level of quality, and each user takes "
+    "the best (after Jagadeesan et al.).",
+    "top_k_choice": "Creators learn which of ten topics pays, and users choose from a short slate "
+    "(after Yao et al.).",
+    "viability": "Each user gets the best match, and creators whose audience is too small leave "
+    "(after Mladenov et al.).",
+}
+"""Each named game in a sentence, for a reader of a report."""

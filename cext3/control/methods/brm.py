@@ -12,9 +12,10 @@ if TYPE_CHECKING:
 
 
 class BRM(Method):
-    """Pays rank i the sum over k >= i of (relevance_k - relevance_k+1) / log2(k + 1).
+    """Backward rewarding: pays a creator for what it adds to each user's ranked list.
 
-    That is what the creator adds to a ranked list with those attentions. Matching is unchanged.
+    Rank i gets the sum over k >= i of (relevance_k - relevance_k+1) / log2(k + 1). Matching is
+    unchanged.
     """
 
     observes: ClassVar[str] = "relevance scores"

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Central(Method):
-    """Gradient ascent on welfare. It finds a good placement, not a proven bound."""
+    """A yardstick: the platform places creators itself, by gradient ascent on welfare.
+
+    It finds a good placement, not a proven bound.
+    """
 
     observes: ClassVar[str] = "all positions"
     changes: ClassVar[str] = "places creators itself (yardstick)"

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class CMAES(Method):
-    """Searches log-weights for the best constant weights, and keeps the final mean."""
+    """Constant group weights on pay, found by an evolution strategy (CMA-ES).
+
+    It searches log-weights, and keeps the final mean.
+    """
 
     observes: ClassVar[str] = "nothing once trained"
     changes: ClassVar[str] = "group weights on pay"

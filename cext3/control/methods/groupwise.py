@@ -15,7 +15,10 @@ class ObservationByGroup(Observation):
 
 
 class Groupwise(PairedPPOSettings, NetworkMethod):
-    """Sets the log-weights directly, with a policy that a model starts and paired PPO trains."""
+    """Group weights on pay, from one small trained policy that all groups share.
+
+    It sets the log-weights directly. A model of creators starts it, and paired PPO trains it.
+    """
 
     observes: ClassVar[str] = "group utilities, centres and sizes"
 

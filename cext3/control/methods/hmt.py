@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 
 class HMT(UIR):
-    """Scales a group's top K by its UIR weight, so ill-served groups reach more creators."""
+    """Hard matching truncation: matches each user among its top K creators, 20 by default, and
+    among more in ill-served groups, whose K it scales by their `uir` weight.
+    """
 
     changes: ClassVar[str] = "top-K matching, K by group"
     lever: ClassVar[Lever] = "matching"

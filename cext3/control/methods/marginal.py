@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 
 class Marginal(Method):
-    """Pays a creator total user utility with it minus without it, which can be negative.
+    """Pays a creator its marginal contribution: users' total utility with it, less without it.
 
-    A creator that moves alone then gains exactly what users gain.
+    A creator that moves alone then gains exactly what users gain. Pay can be negative.
     """
 
     observes: ClassVar[str] = "relevance scores"

@@ -17,7 +17,8 @@ def softened(relevance: Any, share: Any, gain: Any, forgiven: float, engagement:
 
 
 class MarginalSoft(Method):
-    """`marginal`, turning at low temperature into its positive part plus some engagement.
+    """Pays marginal contribution, but where matching is sharp it forgives the negative part and
+    adds some pay for engagement.
 
     At low temperature a creator that is nobody's best only dilutes matches. Its marginal pay is
     negative and rises towards zero as it retreats, so it leaves and never finds a niche.

@@ -6,7 +6,7 @@ from cext3.control.method import Lever, Method
 
 
 class NoIntervention(Method):
-    """Every weight stays at 1."""
+    """The platform does nothing: every user counts alike in creators' pay."""
 
     observes: ClassVar[str] = "nothing"
     changes: ClassVar[str] = "nothing"

@@ -19,7 +19,7 @@ _KEPT = 3
 
 
 class Planner(Method):
-    """Searches each epoch for the weights that push creators most nearly up the welfare gradient.
+    """Searches each epoch for the group weights on pay that best steer creators to more welfare.
 
     A creator that takes steps of a fixed length follows the direction of its pay gradient,
     whatever its size. So the best weights swing from epoch to epoch, and the swings spread

@@ -6,7 +6,7 @@ from cext3.control.method import Fit, Training
 
 
 class PPO(PPOSettings, NetworkMethod):
-    """Group weights from a policy that PPO trains."""
+    """Group weights on pay, from a policy trained by proximal policy optimisation (PPO)."""
 
     def fit(self, training: Training) -> Fit:
         from cext3.control.learners.ppo import train

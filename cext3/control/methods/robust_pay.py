@@ -49,7 +49,8 @@ def _gains_from_moving(terms: "Incentives", content: Array) -> tuple[Array, Arra
 
 
 class RobustPay(Method):
-    """Shares a fixed budget by marginal contribution, with a retainer that stops stampedes.
+    """Shares a fixed budget by what each creator adds to users' utility, with a bonus for
+    unchanged content that stops creators from all rushing to the same gap.
 
     Pay is never negative. It rests on the platform's scores and on creators' past content alone.
     """

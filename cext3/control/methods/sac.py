@@ -6,7 +6,7 @@ from cext3.control.method import Fit, Training
 
 
 class SAC(SACSettings, NetworkMethod):
-    """Group weights from a policy that SAC trains."""
+    """Group weights on pay, from a policy trained by soft actor-critic (SAC)."""
 
     def fit(self, training: Training) -> Fit:
         from cext3.control.learners.sac import train

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 
 class SMT(UIR):
-    """Scales a group's temperature by its UIR weight, so ill-served groups reach more creators."""
+    """Soft matching truncation: matches each user among its top K creators, 20 by default, and
+    more evenly in ill-served groups, whose temperature it scales by their `uir` weight.
+    """
 
     changes: ClassVar[str] = "top-K matching, temperature by group"
     lever: ClassVar[Lever] = "matching"

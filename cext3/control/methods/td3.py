@@ -6,7 +6,7 @@ from cext3.control.method import Fit, Training
 
 
 class TD3(TD3Settings, NetworkMethod):
-    """Group weights from a policy that TD3 trains."""
+    """Group weights on pay, from a policy trained by twin delayed policy gradient (TD3)."""
 
     def fit(self, training: Training) -> Fit:
         from cext3.control.learners.td3 import train

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 class UIR(Method):
-    """Raises the weights of groups whose utility is low. Its step sizes are the game's settings."""
+    """User importance reweighting: pays creators more for serving groups whose utility is low.
+
+    Its step sizes are the game's settings.
+    """
 
     observes: ClassVar[str] = "group utilities"
     changes: ClassVar[str] = "group weights on pay"

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class UserUIR(Method):
-    """Raises the weights of users whose utility is low, within the same bounds as UIR."""
+    """Pays creators more for serving single users whose utility is low, as `uir` does for groups.
+
+    Its weights have the same bounds as UIR's.
+    """
 
     observes: ClassVar[str] = "each user's utility"
     changes: ClassVar[str] = "user weights on pay"

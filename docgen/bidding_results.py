@@ -59,10 +59,13 @@ def fisher_lead_unseen(published: Published) -> str:
 def fisher_headline(published: Published) -> str:
     ratios = _read(published, "selection_unseen_fisher", "against").ratio_of_auc_gains
     coverage, gated, entropy = (
-        number(ratios[name], ".1f")
+        number(ratios[name], ".1f") or "an uncertain number of"
         for name in ("Coverage, label-free", "Coverage, label-free, gated", "Entropy")
     )
-    return f"{coverage}, {gated} and {entropy}"
+    return (
+        f"{coverage} times as much as the slides' label-free coverage, {gated} times their gated "
+        f"coverage and {entropy} times entropy"
+    )
 
 
 def budget_eta(published: Published) -> str:
@@ -161,9 +164,8 @@ def rival_bidders(published: Published) -> str:
 
 def pacer_headline(published: Published) -> str:
     data = _read(published, "bidders_summary", "payment").query("markets == 'All'")
-    return " and ".join(
-        f"{ratio:.2f} at {payment.lower()}" for payment, ratio in data.ratio_of_losses.items()
-    )
+    first, second = data.ratio_of_losses[["First price", "Second price"]]
+    return f"{first:.2f} times as much value at first price, and {second:.2f} at second"
 
 
 def creator_noise(published: Published) -> str:

@@ -85,7 +85,8 @@ def table5_beside_paper(published: Published) -> str:
             pair = [f"{found.welfare:.3f}", f"{printed[at]:.3f}"]
             if method in PUBLISHED:
                 pair[0] += ", " + number(found.vs_uir_pct, "+.2f", "%")
-                pair[1] += ", " + number(PUBLISHED[method][at], "+.1f", "%")
+                gain = PUBLISHED[method][at]
+                pair[1] += ", " + (number(gain, "+.1f", "%") if gain else "0%")
             row += pair
         rows.append(row)
     return table(["Method", *(h for name in ENVIRONMENTS for h in (code(name), "Reported"))], rows)

@@ -4,6 +4,7 @@ import ast
 import inspect
 import pkgutil
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -188,8 +189,13 @@ def _names() -> set[str]:
 
 
 def reference() -> str:
-    parts = []
+    parts: list[str] = []
+    seen: Counter[str] = Counter()
     for heading, entries in sections().items():
-        index = ", ".join(f"[`{name}`](#{name.lower()})" for _, name in entries)
-        parts += [f"## {heading}", index, *(_entry(*entry) for entry in entries)]
+        links = []
+        for _, name in entries:
+            anchor = name.lower()  # so `Lift` is numbered, after `lift`
+            links.append(f"[`{name}`](#{anchor}{f'-{seen[anchor]}' if seen[anchor] else ''})")
+            seen[anchor] += 1
+        parts += [f"## {heading}", ", ".join(links), *(_entry(*entry) for entry in entries)]
     return "\n\n".join(parts)

@@ -79,9 +79,9 @@ def test_links_lead_somewhere(page):
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            assert anchor in [
-                re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings
-            ]
+            slugs = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+            repeats = [f"{slug}-{slugs[:at].count(slug)}" for at, slug in enumerate(slugs)]
+            assert anchor in slugs + repeats
 
 
 def test_a_users_own_parts_in_a_new_folder_and_which_cells_an_edit_reruns(tmp_path):

@@ -6,12 +6,10 @@ INSTALLED := .venv/installed
 .PHONY: demo test test-slow lint paper worlds publish benchmarks schema docs
 
 demo: $(INSTALLED)
-	$(BIN)/snakemake --cores $(CORES) --configfile configs/demo.yaml --quiet rules reason host
-	@echo && cat results/demo/table5.md && echo && cat results/demo/mechanisms.md
-	@echo && echo "Figures are in figures/demo/. The report is results/demo/report.html."
+	$(BIN)/snakemake --cores $(CORES) --configfile configs/demo.yaml --quiet rules host
 
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -q -m slow -rs

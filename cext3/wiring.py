@@ -14,6 +14,7 @@ import atexit
 import contextlib
 import json
 import os
+import subprocess
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -30,7 +31,7 @@ from cext3.study.plan import Plan
 from cext3.study.recipes import GameRecipe, TransferRecipe
 from cext3.study.schema import read_study, standalone_text
 
-# A wheel carries the checkout's workflow/ and profiles/ inside the package.
+# A wheel carries the checkout's workflow/, profiles/, configs/ and examples/ inside the package.
 _PACKAGE = Path(__file__).absolute().parent
 TEMPLATE = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
 RULE_FILES = sorted(map(str, TEMPLATE.glob("workflow/rules/*.smk")))
@@ -69,6 +70,21 @@ class Wiring:
             self._outdated: set[str] = set()
             if workflow.is_main_process:  # a cluster's node runs the one job that it is given
                 self._find_work()
+        if self._is_quiet:
+            from cext3.jobs.progress import show_progress_and_errors
+
+            show_progress_and_errors(when_up_to_date=self.finish)
+
+    @property
+    def _is_quiet(self) -> bool:
+        workflow = self._workflow
+        silenced = {kind.item_to_choice() for kind in workflow.output_settings.quiet or ()}
+        is_a_run = workflow.is_main_process and not workflow.output_settings.dryrun
+        return is_a_run and "rules" in silenced and "progress" not in silenced
+
+    @property
+    def _targets(self) -> set[str]:
+        return set(self._workflow.dag_settings.targets or ["all"])
 
     def _read(self, overrides: dict[str, Any]) -> None:
         study = read_study(self.file, overrides)
@@ -108,10 +124,7 @@ class Wiring:
         """Wait for any other run of this study, and record that this one has begun."""
         import fcntl
 
-        targets = self._workflow.dag_settings.targets
-        if not self._workflow.is_main_process or {"unused", "remove_unused"} >= set(
-            targets or ["all"]
-        ):
+        if not self._workflow.is_main_process or self._targets <= {"unused", "remove_unused"}:
             return
         self._lock = Path(self.scratch, "lock").open("w")  # noqa: SIM115 - held until we exit
         with contextlib.suppress(OSError):  # some file systems have no locks
@@ -127,11 +140,28 @@ class Wiring:
         # A cluster's nodes start with `python -m snakemake`, which looks in this folder first.
         if any(path.stem in sys.stdlib_module_names for path in Path().glob("*.py")):
             os.environ["PYTHONSAFEPATH"] = "1"
+        self._lift_default_rate_limit()
         # A job that is meant for another machine, or for a container, must start there.
         if self._workflow.local_exec and not self._workflow.deployment_settings.deployment_method:
             until_exit = contextlib.ExitStack()
             until_exit.enter_context(server.running())
             atexit.register(until_exit.close)
+
+    def _lift_default_rate_limit(self) -> None:
+        """Under a limit, every job that ends starts one more timer that reschedules all waiting
+        jobs each second, for good. A few hundred jobs into a study, that takes a whole core.
+        """
+        limit = self._workflow.scheduling_settings.max_jobs_per_timespan
+        if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+            self._workflow.scheduler.job_rate_limiter = None
+
+    def finish(self) -> None:
+        """End a demo, or a quiet run, with its main results."""
+        is_whole = self._workflow.is_main_process and "all" in self._targets
+        is_built = Builds(Path(self.manifest.results)).is_finished(self.manifest)
+        if is_whole and is_built and (self.manifest.demo or self._is_quiet):
+            overview = [os.devnull, "job", "overview", self.manifest.path]
+            subprocess.run([*self.launcher, *overview], check=False)
 
     @property
     def products(self) -> list[str]:
@@ -154,9 +184,16 @@ class Wiring:
         return [*files, self.plan_file] if step.name in self._outdated else files
 
     @cached_property
-    def _table5_keys(self) -> set[str]:
-        entries = self.manifest.grids[MAIN].entries if MAIN in self.manifest.grids else []
-        return {entry.key for entry in entries}
+    def _priorities(self) -> dict[str, int]:
+        """Table 5 first, then the rest of its grid, and then the longer kinds of cell."""
+        manifest = self.manifest
+        main = manifest.grids[MAIN].entries if MAIN in manifest.grids else []
+        trained = [e for grid in manifest.grids.values() for e in grid.entries if e.trained]
+        table5 = [entry for entry in main if entry.method in manifest.table5_methods]
+        found = {experiment.key: 2 for experiment in manifest.experiments.values()}
+        for priority, entries in ((1, trained), (3, main), (4, table5)):
+            found |= {key: priority for e in entries for key in (e.key, e.trained_in) if key}
+        return found
 
     @cached_property
     def _recipe_texts(self) -> dict[str, str]:
@@ -182,7 +219,7 @@ class Wiring:
         return [self._marker(source)] if source in self._to_compute else []
 
     def priority(self, wildcards: Any) -> int:
-        return int(self.key(wildcards) in self._table5_keys)
+        return self._priorities.get(self.key(wildcards), 0)
 
     def minutes(self, wildcards: Any) -> int:
         """Allow several times what the paper's budgets need."""

@@ -7,6 +7,8 @@ test_episodes: 3
 validation_episodes: 1
 claims: true
 illustrations: true
+experiments:
+  field_games: {trials: 2}
 
 environments:
   ideal: {}
@@ -16,18 +18,19 @@ environments:
 methods:
   no_intervention: {}
   uir: {}
-  cmaes: {generations: 3, population: 4, fitness_episodes: 1, fitness_epochs: 50}
-  ppo: {updates: 3, rollout_steps: 32, validate_every: 1}
-  sac: {steps: 250, warmup_steps: 100, validate_every: 50}
-  td3: {steps: 250, warmup_steps: 100, validate_every: 50}
+  cmaes: {generations: 2, population: 4, fitness_episodes: 1, fitness_epochs: 25}
+  ppo: {updates: 2, rollout_steps: 16, validate_every: 1}
+  sac: {steps: 150, warmup_steps: 50, validate_every: 50}
+  td3: {steps: 150, warmup_steps: 50, validate_every: 50}
 
 mechanisms:
-  groupwise: {guided_updates: 3, updates: 1, training_epochs: 30, validate_every: 2}
+  groupwise: {guided_updates: 3, updates: 1, replicas: 2, training_epochs: 20}
   planner: {}
   user_uir: {}
   brm: {}
   marginal: {}
   marginal_soft: {}
+  robust_pay: {}
   central: {}
   no_intervention_top20: {base: no_intervention, top_k: 20}
   uir_top20: {base: uir, top_k: 20}
@@ -46,6 +49,23 @@ comparisons:
           cold_start: {base: ppo, action: multiplicative, warm_start: false}
           one_environment: {base: ppo, n_envs: 1}
 
+  # Pay rules under other models of creators, at an equal total payout.
+  worlds:
+    across_worlds: true
+    reference: no_intervention
+    blocks:
+      - methods: [uir, marginal, robust_pay, central]
+        environments:
+          small: &small
+            base: ideal
+            group_sizes: [250, 125, 50, 25, 25, 12, 5, 3, 3, 2]
+            n_creators: 50
+            epochs: 100
+            payout: {total: 300}
+            measures: [creators_remaining]
+          long_steps: {<<: *small, step_size: 1}
+          costs_and_exit: {<<: *small, costs: {fixed: 4, moving: 1}, creator_exit: {profit_below: 0}}
+
 sweep:
   mechanism_map:
     reference: no_intervention
@@ -61,7 +81,7 @@ promotion:
   gradients: {trials: 3}
   campaign: {trials: 3, auctions: 600, budget: 600}
   frontier: {trials: 3, auctions: 600, budget: 600, epochs: 30, betas: [0, 0.5, 1]}
-  pacing: {trials: 3, auctions: 2000, horizons: [500, 2000, 8000]}
+  pacing: {trials: 3, auctions: 1000, budget_rates: [0.2], horizons: [500, 2000, 8000]}
   bidders:
     trials: 3
     auctions: 1000
@@ -69,4 +89,4 @@ promotion:
     tuning_trials: 1
     tuning_sweeps: 1
   creator: {trials: 3}
-  cold_start: {trials: 3, posts: 12}
+  cold_start: {trials: 3, posts: 6}

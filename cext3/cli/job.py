@@ -41,6 +41,15 @@ def step(plan: Path, name: Annotated[str, typer.Option()]) -> None:
 
 
 @app.command()
+def overview(plan: Path) -> None:
+    """Print the main results of a study that has just been built."""
+    from cext3.study.builds import read_manifest
+    from cext3.study.overview import overview
+
+    print(overview(read_manifest(plan), Path()))
+
+
+@app.command()
 def archive(plan: Path) -> None:
     """Pack a study that has just been built."""
     from cext3.report.archive import pack_planned

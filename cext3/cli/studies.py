@@ -7,12 +7,26 @@ from typing import Annotated
 from typer import Argument, Option
 
 
-def init(directory: Annotated[Path, Argument(help="The folder to start it in.")]) -> None:
+def init(
+    directory: Annotated[Path, Argument(help="The folder to start it in.")],
+    study: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Start from one of cext3's own studies, with the example files: demo (a few "
+            "minutes), worlds (under a core-hour) or paper (about eight core-hours).",
+        ),
+    ] = None,
+) -> None:
     """Start a study of your own, outside the checkout."""
     from cext3.project import start_project
 
-    start_project(directory)
-    print(f"Edit {directory / 'study.yaml'}, then run `snakemake --cores 2` in that folder.")
+    start_project(directory, study)
+    if study is None:
+        print(f"Edit {directory / 'study.yaml'}, then run `snakemake --cores 2` in that folder.")
+    else:
+        print(f"Wrote {directory / 'study.yaml'} and {directory / 'examples'}.")
+        print("Run `snakemake --cores 2` in that folder.")
 
 
 def run(

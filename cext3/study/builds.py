@@ -67,6 +67,9 @@ class Builds:
         if (digest := plan.digest()) != self._last_digest:
             write_text(self._unfinished / f"{digest}.json", plan.text())
 
+    def is_finished(self, plan: Manifest) -> bool:
+        return plan.digest() == self._last_digest and not self._unfinished.exists()
+
     def built_from(self, step: str) -> str | None:
         """Return the digest of the plan that a step's files follow."""
         stamp = self._unfinished / f"{step}.step"

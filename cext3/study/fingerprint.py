@@ -75,13 +75,43 @@ def _folders(spec: ModuleSpec | None) -> list[str]:
     return list(getattr(folders, "_path", folders) or ())
 
 
+class OwnFiles:
+    """cext3's modules, each found and read once. The searches of one plan share them."""
+
+    def __init__(self) -> None:
+        self.locate, self.listing = cache(self._locate), cache(self._listing)
+        self.file = cache(self._file)
+
+    def _locate(self, module: str) -> ModuleSpec | None:
+        parent, _, leaf = module.rpartition(".")
+        folders = _folders(self.locate(parent)) if parent else [str(_OUR_FOLDER.parent)]
+        return PathFinder.find_spec(leaf, folders)
+
+    def _file(self, module: str) -> tuple[Path, bytes] | None:
+        return _file_of(self.locate(module))
+
+    def _listing(self, package: str) -> Source | None:
+        """Return what one of our packages lists, if that is all that it does."""
+        if _top(package) != "cext3" or not _folders(self.locate(package)):
+            return None
+        source = (file := self.file(package)) and analysis_of(package, file[1])
+        return source if source and not source.defines_code else None
+
+
+def _file_of(spec: ModuleSpec | None) -> tuple[Path, bytes] | None:
+    if spec is None or not spec.has_location:
+        return None
+    return (path := Path(str(spec.origin))), source_of(path)
+
+
 class _Search:
     """One walk from some roots through import statements and names."""
 
-    def __init__(self, roots: Roots) -> None:
+    def __init__(self, roots: Roots, own: OwnFiles) -> None:
+        self._own = own
         self.files: dict[str, tuple[Path, bytes]] = {}
         self.other_digests: dict[str, str] = {}
-        self._locate, self._listing = cache(self._find), cache(self._read_listing)
+        self._locate, self._listing = cache(self._find), own.listing
         self._path_additions: list[str] = []
         self._names = set(roots.names)
         self._registries: set[str] = set()
@@ -97,23 +127,21 @@ class _Search:
             self._read(module)
 
     def _find(self, module: str) -> ModuleSpec | None:
+        if _top(module) == "cext3":
+            return self._own.locate(module)
         parent, _, leaf = module.rpartition(".")
         if parent:
             return PathFinder.find_spec(leaf, _folders(self._locate(parent)))
-        if module == "cext3":
-            return PathFinder.find_spec(module, [str(_OUR_FOLDER.parent)])
         if module in sys.stdlib_module_names or module in libraries.OURS or module == "__main__":
             return None
         return users_spec(module) or PathFinder.find_spec(module, sys.path + self._path_additions)
 
     def _read(self, module: str) -> Source | None:
-        spec = self._locate(module)
-        if spec is None or not spec.has_location:
-            return None
-        return self._read_file(module, Path(str(spec.origin)))
+        is_ours = _top(module) == "cext3"
+        file = self._own.file(module) if is_ours else _file_of(self._locate(module))
+        return self._take(module, *file) if file else None
 
-    def _read_file(self, name: str, path: Path) -> Source | None:
-        content = source_of(path)
+    def _take(self, name: str, path: Path, content: bytes) -> Source | None:
         if path.suffix != ".py":  # a compiled extension
             self.other_digests[name] = hashlib.sha256(content).hexdigest()
             return None
@@ -122,14 +150,6 @@ class _Search:
             return analysis_of(name, content)
         except SyntaxError as error:
             raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
-
-    def _read_listing(self, package: str) -> Source | None:
-        """Return what one of our packages lists, if that is all that it does."""
-        spec = self._locate(package)
-        if _top(package) != "cext3" or spec is None or not _folders(spec) or not spec.origin:
-            return None
-        source = analysis_of(package, Path(spec.origin).read_bytes())
-        return None if source.defines_code else source
 
     def _visit(self, module: str) -> Iterator[str]:
         """Take in a module, and yield those that it leads to."""
@@ -199,13 +219,13 @@ class _Search:
         for text, place in places:
             if place.suffix == ".py" and place.is_file() and text not in self._seen:
                 self._seen.add(text)
-                if found := self._read_file(text, place):
+                if found := self._take(text, place, source_of(place)):
                     yield from self._references(text, found)
 
 
-def find_code(roots: Roots) -> Code:
+def find_code(roots: Roots, own: OwnFiles | None = None) -> Code:
     """Prose is left out of the digests, unless some of the code looks at that kind of prose."""
-    search = _Search(roots)
+    search = _Search(roots, own or OwnFiles())
     texts = {module: text for module, (_, text) in search.files.items()}
     sources = {module: analysis_of(module, text) for module, text in texts.items()}
     kept = prose_in_use(sources.values())

@@ -1,5 +1,8 @@
 """The content of a game cell: train a method, then record it on test populations."""
 
+import hashlib
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import trange
@@ -103,13 +106,37 @@ def _history(fit: Fit) -> Record:
     return history
 
 
-def train(method: Method, scenario: Scenario, seed: int, validation_episodes: int) -> Fit:
-    def validate(parameters: Parameters) -> float:
-        episodes = range(validation_episodes)
-        return float(scores(method, scenario, parameters, seed, "validation", episodes).mean())
+class Validation:
+    """Scores parameters on the validation populations, and remembers those scores."""
 
+    def __init__(self, method: Method, scenario: Scenario, seed: int, episodes: int) -> None:
+        self.episodes = episodes
+        self._play = partial(scores, method, scenario, seed=seed, split="validation")
+        self._seen: dict[bytes, np.ndarray] = {}
+
+    def __call__(self, parameters: Parameters) -> float:
+        found = self._play(parameters, episodes=range(self.episodes))
+        self._seen[_identity(parameters)] = found
+        return float(found.mean())
+
+    def of_chosen(self, parameters: Parameters) -> np.ndarray:
+        """Return each episode's score. Training has usually played them already."""
+        if not parameters or _identity(parameters) not in self._seen:
+            self(parameters)
+        return self._seen[_identity(parameters)]
+
+
+def _identity(parameters: Parameters) -> bytes:
+    digest = hashlib.sha256()
+    for name, values in parameters.items():
+        array = np.asarray(values)
+        digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+    return digest.digest()
+
+
+def train(method: Method, scenario: Scenario, seed: int, validation: Validation) -> Fit:
     fit = method.fit(
-        Training(scenario, seed, validate, progress=True, validation_episodes=validation_episodes)
+        Training(scenario, seed, validation, progress=True, validation_episodes=validation.episodes)
     )
     for name, values in fit.parameters.items():
         if not np.isfinite(values).all():
@@ -123,7 +150,7 @@ def evaluate(
     fit: Fit,
     seed: int,
     test_episodes: int,
-    validation_episodes: int,
+    validation: Validation,
 ) -> Record:
     starts = (
         method.simulator(scenario, "test", episode_seed(seed, "test", episode))
@@ -138,7 +165,7 @@ def evaluate(
         record[name] = Variable(dims, episodes[0][name], long_name)
     record["validation_score"] = Variable(
         ("validation_episode",),
-        scores(method, scenario, fit.parameters, seed, "validation", range(validation_episodes)),
+        validation.of_chosen(fit.parameters),
         "score of the chosen parameters on a validation population",
     )
     for name, values in fit.parameters.items():

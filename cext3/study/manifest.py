@@ -25,6 +25,8 @@ class Entry(BaseModel):
     method: str
     environment: str
     key: Key
+    trained_in: Key | None = None
+    """The cell that trained the policy, if this one only takes the measures."""
     base: str
     observes: str
     changes: str
@@ -159,5 +161,13 @@ class Manifest(BaseModel):
         return Path(self.source.file).parent if self.source else Path()
 
     def cells(self) -> list[str]:
-        paths = [path for grid in self.grids.values() for path in grid.cells()]
+        grids = self.grids.values()
+        paths = [path for grid in grids for path in grid.cells()]
+        paths += [
+            cell_path(entry.trained_in, seed)
+            for grid in grids
+            for entry in grid.entries
+            for seed in grid.seeds
+            if entry.trained_in
+        ]
         return list(dict.fromkeys(paths + [entry.cell for entry in self.experiments.values()]))

@@ -1,7 +1,8 @@
 """From a study to its manifest and the recipes of its cells. Every mistake surfaces here."""
 
 from collections.abc import Iterable
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,16 @@ from cext3.control.methods import METHODS
 from cext3.errors import InputError
 from cext3.loading import load_object, modules_beside, unknown
 from cext3.study import EXPERIMENT_BASES, PROMOTION_BASES
-from cext3.study.fingerprint import find_code
+from cext3.study.fingerprint import OwnFiles, find_code
 from cext3.study.manifest import MAIN, Entry, ExperimentEntry, Grid, Manifest, OwnExhibit
-from cext3.study.recipes import Environment, ExperimentRecipe, GameRecipe, Recipe, TransferRecipe
+from cext3.study.recipes import (
+    Environment,
+    ExperimentRecipe,
+    GameRecipe,
+    MeasuredRecipe,
+    Recipe,
+    TransferRecipe,
+)
 from cext3.study.schema import Block, Study, Sweep, TableSettings, read_study
 from cext3.study.validation import describe
 from cext3.study.variants import Variant, Variants
@@ -33,7 +41,7 @@ class Plan:
     def __init__(self, study: Study, folder: Path) -> None:
         self.study, self.folder = study, folder
         self.recipes: dict[str, Recipe] = {}
-        self._code = cache(find_code)
+        self._code = cache(partial(find_code, own=OwnFiles()))
         self._checked: set[str] = set()
         self._variants = Variants(study, folder)
         with modules_beside(folder):
@@ -132,14 +140,18 @@ class Plan:
             raise InputError(f"{method.label} in {environment.label}: {reason}") from None
         episodes = test_episodes, self.study.validation_episodes
         parts = (method.base, method.settings, environment.settings, *episodes)
+        where, trained_in = f"environments.{environment.label}.data", None
+        recipe = TransferRecipe(*parts, source) if source else GameRecipe(*parts)
+        if not source and method.settings.is_trained() and environment.settings.game.measures:
+            unmeasured = replace(recipe, environment=environment.settings.without_measures())
+            trained_in = self._add(unmeasured, where)
+            recipe = MeasuredRecipe(*parts, trained_in)
         observes, changes, lever = _described(method.settings, environment.settings)
         return Entry(
             method=method.label,
             environment=environment.label,
-            key=self._add(
-                TransferRecipe(*parts, source) if source else GameRecipe(*parts),
-                f"environments.{environment.label}.data",
-            ),
+            key=self._add(recipe, where),
+            trained_in=trained_in,
             base=method.base,
             observes=observes,
             changes=changes,
@@ -207,7 +219,7 @@ class Plan:
             for target in targets:
                 _check_fit(method, home, target)
                 entry = (
-                    self._entry((method, target), study.test_episodes, own.key)
+                    self._entry((method, target), study.test_episodes, own.trained_in or own.key)
                     if target.settings != home.settings
                     else own
                 )

@@ -4,9 +4,9 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel
 
@@ -23,6 +23,9 @@ from cext3.study.fingerprint import Code, Roots, find_code, roots_in
 from cext3.study.layout import cell_path
 from cext3.study.users_file import UsersFile
 from cext3.study.validation import validated
+
+if TYPE_CHECKING:
+    from cext3.study.game_cell import Validation
 
 Config = dict[str, Any]
 _EVERY_CELL = frozenset(
@@ -69,6 +72,9 @@ class Environment:
     def config(self, by_content: bool) -> Config:
         data = {"data": _dump(self.data, by_content)} if self.data else {}
         return _dump(self.game, by_content) | data
+
+    def without_measures(self) -> Self:
+        return replace(self, game=self.game.replace(measures={}))
 
     def scenario(self) -> Scenario:
         return self.data.scenario(self.game) if self.data else Scenario(self.game)
@@ -126,20 +132,20 @@ class GameRecipe(Recipe):
         roots = super().roots()
         return roots._replace(modules=roots.modules | {"cext3.study.game_cell"})
 
-    def fit(self, scenario: Scenario, seed: int) -> Fit:
+    def fit(self, scenario: Scenario, seed: int, validation: "Validation") -> Fit:
         from cext3.study.game_cell import train
 
-        return train(self.method, scenario, seed, self.validation_episodes)
+        return train(self.method, scenario, seed, validation)
 
     def run(self, seed: int) -> tuple[Record, dict[str, str]]:
         from cext3.control.episode import scores
-        from cext3.study.game_cell import PERSONAL, evaluate
+        from cext3.study.game_cell import PERSONAL, Validation, evaluate
 
         game, data = self.environment.game, self.environment.data
         scenario, resampled = data.scenarios(game) if data else (Scenario(game), None)
-        episodes = self.test_episodes, self.validation_episodes
-        fit = self.fit(scenario, seed)
-        record = evaluate(self.method, scenario, fit, seed, *episodes)
+        validation = Validation(self.method, scenario, seed, self.validation_episodes)
+        fit = self.fit(scenario, seed, validation)
+        record = evaluate(self.method, scenario, fit, seed, self.test_episodes, validation)
         if resampled:
             tests = range(self.test_episodes)
             record["resampled_score"] = Variable(
@@ -165,10 +171,35 @@ class TransferRecipe(GameRecipe):
     def config(self, by_content: bool = True) -> Config:
         return super().config(by_content) | {"source": self.source}
 
-    def fit(self, scenario: Scenario, seed: int) -> Fit:
+    def fit(self, scenario: Scenario, seed: int, validation: "Validation") -> Fit:
         from cext3.study.stored import open_cell, parameters_of
 
         return Fit(parameters_of(open_cell(cell_path(self.source, seed))))
+
+
+@dataclass(frozen=True)
+class MeasuredRecipe(TransferRecipe):
+    """A policy tested with the measures of the game that it was trained in without them.
+
+    So adding or editing a measure retrains nothing.
+    """
+
+    def folder(self) -> str:
+        return GameRecipe.folder(self)
+
+    def config(self, by_content: bool = True) -> Config:
+        return GameRecipe.config(self, by_content) | {"trained_in": self.source}
+
+    def run(self, seed: int) -> tuple[Record, dict[str, str]]:
+        from cext3.study.stored import open_cell
+
+        record, attributes = super().run(seed)
+        history = {
+            str(name): Variable(tuple(map(str, each.dims)), each.values, each.attrs["long_name"])
+            for name, each in open_cell(cell_path(self.source, seed)).variables.items()
+            if name not in record
+        }
+        return record | history, attributes
 
 
 @dataclass(frozen=True)
@@ -207,4 +238,6 @@ def from_config(config: Config) -> Recipe:
         config["test_episodes"],
         config["validation_episodes"],
     )
+    if "trained_in" in config:
+        return MeasuredRecipe(*parts, config["trained_in"])
     return TransferRecipe(*parts, config["source"]) if "source" in config else GameRecipe(*parts)

@@ -14,9 +14,15 @@ from typer.testing import CliRunner
 from cext3 import load_controller
 from cext3.cli import app
 from cext3.control.environment import CreatorGameEnv
-from cext3.control.scenario import episode_seed
+from cext3.control.episode import scores
+from cext3.control.scenario import Scenario, episode_seed
 from cext3.errors import InputError
-from cext3.study.stored import open_cell
+from cext3.study.cells import compute_cell
+from cext3.study.layout import cell_path
+from cext3.study.plan import Plan, single_recipe
+from cext3.study.recipes import from_config
+from cext3.study.schema import read_study
+from cext3.study.stored import open_cell, parameters_of
 from tests.game import oracle
 
 VERSION_1 = Path(__file__).parent / "cell_format_1.nc"
@@ -72,7 +78,9 @@ def test_every_method_meets_the_same_test_populations(cells):
 def test_a_loaded_controller_repeats_its_test_episode(cells, method):
     cell, controller = open_cell(cells / f"{method}.nc"), load_controller(cells / f"{method}.nc")
     assert cell.validation_score.mean() == pytest.approx(cell.learning_curve.max())
-    settings = controller.method
+    settings, chosen = controller.method, parameters_of(cell)
+    replayed = scores(settings, Scenario(controller.config), chosen, 3, "validation", range(2))
+    assert cell.validation_score.values.tolist() == replayed.tolist()
     env = CreatorGameEnv(
         controller.config, observation=settings.observation, action=settings.action
     )
@@ -86,6 +94,28 @@ def test_cmaes_stores_its_search_and_its_constant_weights(cells):
     cell = open_cell(cells / "cmaes.nc")
     assert (cell.candidates.shape, cell.search_covariance.shape) == ((2, 4, 3), (2, 3, 3))
     assert load_controller(cells / "cmaes.nc")([]) == pytest.approx(cell.weights.values[1, 5])
+
+
+def test_measures_retrain_nothing_and_change_no_other_result(write, tmp_path, monkeypatch):
+    def planned(measures):
+        write({"study.yaml": f"{STUDY}\nseeds: [0]\nmeasures: {measures}"})
+        plan = Plan(read_study(Path("study.yaml")), Path())
+        return plan, plan.manifest.grids["summary"].entry("cmaes", "small")
+
+    _, plain = planned("[]")
+    _, other = planned("[creators_remaining]")
+    plan, entry = planned("[total_payout]")
+    assert entry.trained_in == other.trained_in == plain.key != entry.key != other.key
+    assert cell_path(plain.key, 0) in plan.manifest.cells()
+
+    compute_cell(single_recipe(Path("study.yaml"), "cmaes", "small"), 0, Path("at once.nc"))
+    for key in (entry.trained_in, entry.key):
+        recipe = from_config(plan.recipes[key].config(by_content=False))
+        compute_cell(recipe, 0, Path(cell_path(key, 0)), key)
+        monkeypatch.setattr("cext3.study.game_cell.train", None)
+    measured = open_cell(cell_path(entry.key, 0))
+    assert {"measure_total_payout", "learning_curve"} <= set(measured)
+    xr.testing.assert_equal(measured, open_cell("at once.nc"))
 
 
 def test_a_cell_cannot_choose_what_is_imported(cells, tmp_path):

@@ -7,7 +7,7 @@ from tests.workflow.workspace import Workspace
 def built(tmp_path_factory):
     """The tiny study, run to the end. Tests only read it."""
     workspace = Workspace.create(tmp_path_factory.mktemp("built") / "a folder with spaces")
-    workspace.snakemake()
+    workspace.output = workspace.snakemake("--quiet", "rules", "host")
     return workspace
 
 

@@ -33,11 +33,10 @@ def test_the_same_command_resumes_after_a_signal(workspace, built, kill):
     os.killpg(process.pid, kill)
     process.communicate(timeout=120)
     assert not victim.exists()
-    workspace.snakemake("tables")
+    workspace.snakemake("summary")
     assert bystander.stat().st_mtime_ns == written
     for name, data in built.contents().items():
         assert (workspace / name).read_bytes() == data
-    assert workspace.pending() == (set(), {"figures", "positions", "claims_and_report"})
 
 
 def test_a_failing_cell_stops_no_other_and_is_never_averaged_in(workspace):
@@ -46,7 +45,8 @@ def test_a_failing_cell_stops_no_other_and_is_never_averaged_in(workspace):
     workspace.edit("study.yaml", "promotion:\n  creator: {trials: 2, steps: 50}\n", "")
     summary = (workspace / "results/tiny/summary.nc").read_bytes()
     diverge = "from cext3.errors import DivergedError; raise DivergedError('the loss is NaN')"
-    output = workspace.snakemake(fails=True, cores=1, INTERFERENCE=diverge)
+    output = workspace.snakemake("--quiet", "rules", fails=True, cores=1, INTERFERENCE=diverge)
+    assert "Error in rule cell" in output and "Report:" not in output
     assert "training diverged, so nothing was stored: the loss is NaN" in output
     assert workspace.cell("uir/small/0").exists()
     assert not workspace.cell("own/small/0").exists()

@@ -10,7 +10,8 @@ import yaml
 from packaging.requirements import Requirement
 
 from cext3.errors import InputError
-from cext3.project import start_project
+from cext3.project import STUDIES, start_project
+from cext3.study.schema import read_study
 from tests.workflow.workspace import ROOT, STUDY, run
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -24,6 +25,21 @@ def test_a_new_folder_has_a_study_to_run_and_is_never_overwritten(tmp_path):
     with pytest.raises(InputError, match="already has Snakefile"):
         start_project(tmp_path)
     assert (tmp_path / "study.yaml").read_text() == "name: edited"
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_bundled_study_comes_whole_with_the_examples(tmp_path, name):
+    start_project(tmp_path, name)
+    assert read_study(tmp_path / "study.yaml") == read_study(ROOT / f"configs/{name}.yaml")
+    assert "$schema=study.schema.json" in (tmp_path / "study.yaml").read_text()
+    for example in ROOT.glob("examples/*.csv"):
+        assert (tmp_path / "examples" / example.name).read_bytes() == example.read_bytes()
+
+
+def test_an_unknown_study_writes_nothing(tmp_path):
+    with pytest.raises(InputError, match="unknown study 'papre'; did you mean 'paper'"):
+        start_project(tmp_path, "papre")
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.slow
@@ -47,6 +63,10 @@ def test_an_installed_package_builds_a_table(tmp_path, source):
     run(programs / "snakemake", "--cores", "2", cwd=tmp_path / "my-study")
     table = pd.read_csv(tmp_path / "my-study/results/study/table5.csv", index_col=[0, 1])
     assert table.vs_uir_low["marginal", "ideal"] > 5
+    for name in STUDIES:
+        run(programs / "cext3", "init", name, "--study", name, cwd=tmp_path)
+        assert "cell" in run(programs / "snakemake", "--dry-run", cwd=tmp_path / name)
+    assert run(programs / "cext3", "lift", "examples/posts.csv", cwd=tmp_path / "demo")
     shutil.rmtree(tmp_path / "clean")
 
 

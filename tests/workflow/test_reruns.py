@@ -2,6 +2,7 @@
 
 import os
 import py_compile
+import re
 import shutil
 import time
 
@@ -30,6 +31,29 @@ class Trial(Settings):
     def run(self, seed):
         return {"draw": Variable(("trial",), [0.5], "a number")}
 """
+
+
+def test_a_quiet_run_ends_with_one_screen_of_results_and_so_does_its_repeat(built, workspace):
+    gains = pd.read_csv(built / "results/tiny/table5.csv").query("method == 'own'").vs_uir_pct
+    for output in (built.output, workspace.snakemake("--quiet", "rules", "host")):
+        *_, row, paths = (lines := output.splitlines())
+        assert [float(text.rstrip("%")) for text in row.split()[-2:]] == list(gains.round(1))
+        assert paths.startswith("Report: results/tiny/report.html")
+        assert "Finished" not in output and len(lines) < 24
+
+
+def test_the_main_table_comes_first(workspace):
+    study = workspace.study() | {"seeds": [1], "mechanisms": {"brm": {}}}
+    study["promotion"]["creator"]["steps"] = 60
+    study["comparisons"] = {"more": {"blocks": [{"methods": ["central"]}]}}
+    workspace.write_study(study)
+    jobs = [job for job in workspace.snakemake("--dry-run").split("rule ") if job[:5] == "cell:"]
+    priority = {
+        re.search(r"base=([\w.]+)", job)[1]: int(re.search(r"priority: (\d)|$", job)[1] or 0)
+        for job in jobs
+    }
+    assert priority["uir"] == priority["own.Tilted"]
+    assert priority["uir"] > priority["brm"] > priority["creator"] > priority["central"]
 
 
 def test_changes_without_meaning_run_nothing(workspace):

@@ -9,6 +9,10 @@ onstart:
     study.start()
 
 
+onsuccess:
+    study.finish()
+
+
 rule cell:
     input:
         study.trained_cell,

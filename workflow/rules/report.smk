@@ -11,7 +11,7 @@ for step in study.steps:
             step.outputs,
         log:
             f"logs/studies/{study.manifest.name}/{step.name}.log",
-        priority: 2
+        priority: 5
         conda:
             "cext3"
         resources:

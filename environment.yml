@@ -10,6 +10,7 @@ dependencies:
   - jinja2>=3.1
   - joblib>=1.3
   - llvmlite>=0.44,<0.51
+  - markupsafe>=2.1
   - matplotlib-base>=3.9
   - netcdf4>=1.7.2
   - numba>=0.61.2,<0.69

@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=../study.schema.json
-# Both papers at their full budgets, and what goes beyond them.
+# Both papers at their full budgets, and what goes beyond them: about 7 core-hours where an
+# epoch takes 0.6 ms. Table 5's cells run first.
 name: paper
 seeds: [0, 1, 2, 3, 4]
 test_episodes: 20
@@ -27,6 +28,7 @@ mechanisms:
   brm: {}
   marginal: {}
   marginal_soft: {}
+  robust_pay: {}
   central: {}
   no_intervention_top20: {base: no_intervention, top_k: 20}
   uir_top20: {base: uir, top_k: 20}
@@ -44,7 +46,7 @@ comparisons:
   groupwise_ablations:
     seeds: [0, 1, 2]
     blocks:
-      - environments: [ideal, sparse]
+      - environments: [sparse]
         methods:
           groupwise: {}
           untrained: {base: groupwise, guided_updates: 0, updates: 0}
@@ -56,15 +58,14 @@ comparisons:
           residual_action: {base: groupwise, action: residual}
           creator_summaries: {base: groupwise, observation: {creator_summaries: true}}
 
-  # The paper's learners at their own budgets, given one more change in each row.
+  # The paper's learners at their own budgets, given three of `groupwise`'s choices. SAC, which
+  # they help, takes them one at a time.
   rescue:
     seeds: [0, 1, 2]
     blocks:
       - environments: [sparse]
         methods:
           ppo: {}
-          ppo_absolute: {base: ppo, action: absolute}
-          ppo_change: {base: ppo, action: absolute, reward: change}
           ppo_shared: &shared
             {base: ppo, action: absolute, reward: change, network: shared, observation: {by_group: true}}
           sac: {}
@@ -72,9 +73,18 @@ comparisons:
           sac_change: {base: sac, action: absolute, reward: change}
           sac_shared: {<<: *shared, base: sac}
           td3: {}
-          td3_absolute: {base: td3, action: absolute}
-          td3_change: {base: td3, action: absolute, reward: change}
           td3_shared: {<<: *shared, base: td3}
+
+  # Whether learning still adds to UIR once the platform has fine segments.
+  learned_segments:
+    seeds: [0, 1, 2]
+    test_episodes: 10
+    reference: uir_segments
+    blocks:
+      - environments: [ideal]
+        methods:
+          uir_segments: {base: uir, segments: 100}
+          groupwise_segments: {base: groupwise, segments: 100}
 
   # Section 7.4. `ppo` has both the centroids and the residual; `centroids_only` is also the
   # multiplicative arm of the comparison of actions.
@@ -141,7 +151,7 @@ sweep:
   # Mean welfare against the worst group's.
   objective:
     seeds: [0, 1, 2]
-    environments: [ideal, sparse]
+    environments: [sparse]
     methods: [groupwise]
     method_grid:
       worst_group: [0, 0.03, 0.1, 0.2, 0.3, 1]
@@ -153,7 +163,6 @@ sweep:
     environments: [ideal]
     methods:
       uir_segments: {base: uir}
-      groupwise_segments: {base: groupwise}
     method_grid:
       segments: [10, 30, 100, 300]
     environment_grid:

@@ -9,7 +9,6 @@ from cext3.control.environment import CreatorGameEnv
 from cext3.control.learners.guidance import Lesson
 from cext3.control.learners.paired_ppo import Act, Rollout
 from cext3.control.response import ResponseModel
-from cext3.game.pay import PayRule, contribution
 
 if TYPE_CHECKING:
     from cext3.game.simulator import Simulator
@@ -73,22 +72,13 @@ def creator_spread(simulator: "Simulator") -> np.ndarray:
     )
 
 
-class _Teacher(ResponseModel):
-    """The planner's model, with the gradient of the learner's objective in place of welfare's."""
-
-    def lesson(self, environment: CreatorGameEnv, observation: np.ndarray) -> Lesson:
-        epoch, simulator = environment.last_epoch, environment.simulator
-        assert epoch is not None and simulator is not None
-        self.look_at(epoch)
-        uphill = self._uphill
-        if environment.interface.worst_group:
-            mass = environment.objective.user_weights(simulator.groups, epoch.user_mass)
-            rule, temperature = PayRule(contribution), simulator.config.temperature
-            slope = simulator.market().gradient(rule, mass, temperature)
-            slope = simulator.space.along(simulator.creators, slope) * simulator.present[:, None]
-            uphill = slope.T / max(np.linalg.norm(slope, axis=1).sum(), 1e-300)
-        base = np.log(environment.platform.base_weights())
-        return Lesson(observation, base, self._pulls, self._mean_pay, uphill)
+def _lesson(model: ResponseModel, environment: CreatorGameEnv, observation: np.ndarray) -> Lesson:
+    """Ask the planner's model, with the learner's objective in place of welfare."""
+    epoch, simulator = environment.last_epoch, environment.simulator
+    assert epoch is not None and simulator is not None
+    model.look_at(epoch, environment.objective.user_weights(simulator.groups, epoch.user_mass))
+    base = np.log(environment.platform.base_weights())
+    return Lesson(observation, base, model.pulls, model.mean_pay, model.uphill)
 
 
 def play_lessons(
@@ -99,7 +89,7 @@ def play_lessons(
     steps = _side_by_side(environments, seeds.ravel().tolist(), epochs, act)
     for epoch, (seen, _) in enumerate(steps):
         if epoch == 0:
-            teachers = [_Teacher(each.view.simulator) for each in environments]
+            models = [ResponseModel(each.view.simulator) for each in environments]
             continue
         for index in range(epoch % _LESSON_EVERY, len(environments), _LESSON_EVERY):
-            yield teachers[index].lesson(environments[index], seen[index])
+            yield _lesson(models[index], environments[index], seen[index])

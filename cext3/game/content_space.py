@@ -1,11 +1,11 @@
 """Where content may lie."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from cext3.game.geometry import distances, unit_length
+from cext3.game.geometry import distances, lengths
 from cext3.game.parts import Catalogue, Part
 from cext3.game.population import Array
 
@@ -45,74 +45,88 @@ class ContentSpace(Part):
 
     def along(self, points: Array, gradient: Array) -> Array:
         """Return the part of a gradient that content can follow without leaving the space."""
-        nudge = 1e-6 / np.maximum(np.linalg.norm(gradient, axis=-1, keepdims=True), 1e-150)
+        nudge = 1e-6 / np.maximum(lengths(gradient)[..., None], 1e-150)
         return (self.project(points + nudge * gradient) - points) / nudge
 
-    def length_bounds(self) -> tuple[float, float] | None:
-        """Return the least and greatest length, if nothing else constrains content."""
+    def compiled(self) -> dict[str, Any] | None:
+        """Return the search kernel's terms for a `step`, if it has any."""
         return None
 
-
-class _Shell(ContentSpace):
-    lengths: ClassVar[tuple[float, float]]
-
-    def project(self, points: Array) -> Array:
-        length = np.linalg.norm(points, axis=-1, keepdims=True)
-        direction = np.where(length > 0, unit_length(points), np.eye(1, points.shape[-1])[0])
-        allowed = np.clip(length, *self.lengths)
-        return np.where(allowed == length, points, direction * allowed)
-
-    def length_bounds(self) -> tuple[float, float] | None:
-        # A subclass may project in a way of its own.
-        return self.lengths if type(self) in (Free, Sphere, Ball) else None
+    def _steps_like(self, built_in: type["ContentSpace"]) -> bool:
+        return type(self).project is built_in.project and type(self).step is built_in.step
 
 
-class Free(_Shell):
+class Free(ContentSpace):
     """Anywhere."""
 
     bounded: ClassVar[bool] = False
-    lengths: ClassVar[tuple[float, float]] = (0.0, np.inf)
 
     def project(self, points: Array) -> Array:
         return points
 
     def along(self, points: Array, gradient: Array) -> Array:
-        return gradient if type(self) is Free else super().along(points, gradient)
+        return gradient if self._steps_like(Free) else super().along(points, gradient)
+
+    def compiled(self) -> dict[str, Any] | None:
+        return {} if self._steps_like(Free) else None
 
 
-class Sphere(_Shell):
+class _Pointwise(ContentSpace):
+    """A space whose projection is a function in `pointwise`, which is imported only when needed."""
+
+    function: ClassVar[str]
+
+    def _parameters(self) -> tuple[float, ...]:
+        return ()
+
+    def project(self, points: Array) -> Array:
+        from cext3.game import pointwise
+
+        function = getattr(pointwise, self.function)
+        return pointwise.apply(function, points, np.array(self._parameters(), float))
+
+    def compiled(self) -> dict[str, Any] | None:
+        from cext3.game import pointwise
+
+        projection = getattr(pointwise, self.function), np.array(self._parameters(), float)
+        return pointwise.projection_terms(*projection) if self._steps_like(_Pointwise) else None
+
+
+class Sphere(_Pointwise):
     """Length 1."""
 
-    lengths: ClassVar[tuple[float, float]] = (1.0, 1.0)
+    function: ClassVar[str] = "onto_shell"
+
+    def _parameters(self) -> tuple[float, ...]:
+        return 1.0, 1.0
 
 
-class Ball(_Shell):
+class Ball(_Pointwise):
     """Length at most 1."""
 
-    lengths: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    function: ClassVar[str] = "onto_shell"
+
+    def _parameters(self) -> tuple[float, ...]:
+        return 0.0, 1.0
 
 
-class NonNegative(ContentSpace):
+class NonNegative(_Pointwise):
     """No coordinate below zero."""
 
     bounded: ClassVar[bool] = False
-
-    def project(self, points: Array) -> Array:
-        return np.maximum(points, 0.0)
+    function: ClassVar[str] = "onto_orthant"
 
 
-class Simplex(ContentSpace):
+class Simplex(_Pointwise):
     """Non-negative coordinates that sum to 1."""
+
+    function: ClassVar[str] = "onto_simplex"
 
     solid: bool = False
     """Whether they may also sum to less, which is the non-negative part of the L1 ball."""
 
-    def project(self, points: Array) -> Array:
-        # Every coordinate is lowered by one amount and cut off at zero. That amount is the highest
-        # of those which would make the k largest sum to 1.
-        running = np.cumsum(-np.sort(-points, axis=-1), axis=-1)
-        lowered = ((running - 1) / np.arange(1, points.shape[-1] + 1)).max(axis=-1, keepdims=True)
-        return np.maximum(points - (np.maximum(lowered, 0) if self.solid else lowered), 0.0)
+    def _parameters(self) -> tuple[float, ...]:
+        return (0.0 if self.solid else -np.inf,)
 
     def candidates(self, count: int, users: Array, rng: np.random.Generator) -> Array:
         return np.vstack([np.eye(users.shape[1]), super().candidates(count, users, rng)])
@@ -180,8 +194,8 @@ class PolarGrid(Discrete):
 
     def members(self) -> Array:
         angles = np.linspace(0, np.pi / 2, self.angles)
-        lengths = np.linspace(0, self.longest, self.lengths + 1)[1:, None, None]
-        grid = lengths * np.column_stack([np.cos(angles), np.sin(angles)])
+        radii = np.linspace(0, self.longest, self.lengths + 1)[1:, None, None]
+        grid = radii * np.column_stack([np.cos(angles), np.sin(angles)])
         return np.vstack([np.zeros(2), grid.reshape(-1, 2)])
 
 

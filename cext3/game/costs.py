@@ -1,8 +1,11 @@
 """What it costs a creator to make content, and to change it. Costs are in the units of pay."""
 
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
+from cext3.game.geometry import lengths, numerical_gradient
 from cext3.game.parts import Catalogue, Part
 from cext3.game.population import Array
 
@@ -24,11 +27,33 @@ class Costs(Part):
 
     def of_content(self, content: Array) -> Array:
         """Return the cost of each of (..., d) points for one epoch."""
-        return self.fixed + self.production * np.linalg.norm(content, axis=-1) ** self.power
+        return self.fixed + self.production * lengths(content) ** self.power
 
     def of_move(self, start: Array, end: Array) -> Array:
         """Return the cost of each move between (..., d) points."""
-        return self.moving * np.linalg.norm(end - start, axis=-1)
+        return self.moving * lengths(end - start)
+
+    @property
+    def moves_are_free(self) -> bool:
+        return type(self) is Costs and not self.moving
+
+    def gradient(self, content: Array) -> Array:
+        """Return the gradient, (k, d), of all that it would cost to be near some content."""
+        if type(self) is not Costs:
+            return numerical_gradient(
+                lambda x: self.of_content(x) + self.of_move(content, x), content
+            )
+        length = lengths(content)[:, None]
+        return (
+            self.production * self.power * np.where(length, length, 1) ** (self.power - 2) * content
+        )
+
+    def compiled(self) -> dict[str, Any] | None:
+        """Return these costs as the search kernel's terms, unless they are a subclass's own."""
+        from cext3.game.pointwise import cost_terms
+
+        parameters = self.fixed, self.production, self.power, self.moving
+        return cost_terms(np.array(parameters, float)) if type(self) is Costs else None
 
 
 COSTS = Catalogue("cost", Costs, power_law=Costs)

@@ -1,9 +1,9 @@
 """The record of one epoch."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from cext3.game.incentives import Incentives
+from cext3.game.lazy import lazy
 from cext3.game.market import Market
 from cext3.game.participation import Mask
 from cext3.game.pay import Exposure
@@ -47,7 +47,7 @@ class Epoch:
         """(n,): which creators were in the market."""
         return self.market.present
 
-    @cached_property
+    @lazy
     def audience(self) -> Array:
         """(n,): how many users each creator was matched with, in expectation."""
         return self.market.pay(Exposure().rule(), self.user_mass) * self.present

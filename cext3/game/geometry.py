@@ -13,9 +13,14 @@ def distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(squared, 0))
 
 
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    """Return lengths along the last axis."""
+    return np.sqrt(np.vecdot(vectors, vectors))
+
+
 def unit_length(vectors: np.ndarray) -> np.ndarray:
     """Scale vectors along the last axis to length 1. A zero vector stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
+    return vectors / np.maximum(lengths(vectors)[..., None], 1e-300)
 
 
 def numerical_gradient(

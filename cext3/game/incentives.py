@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from cext3.game.costs import Costs
+from cext3.game.lazy import lazy
 from cext3.game.market import Market
 from cext3.game.pay import PayRule
 from cext3.game.payout import LinearSchedule, Payout, Schedule, Statement
@@ -26,17 +26,12 @@ class Incentives:
     history: Sequence[Statement] = ()
     tenure: Indices | None = None
 
-    @property
-    def compiled(self) -> bool:
-        """Whether the pay rule's total is all that creators care about."""
-        return self.costs is None and not self.payouts
-
-    @cached_property
+    @lazy
     def totals(self) -> Array:
         """(n,): the pay rule's totals; for absent creators, what they would be."""
         return self.market.pay(self.rule, self.weights)
 
-    @cached_property
+    @lazy
     def pay(self) -> Array:
         """(n,): what each creator is paid."""
         if not self.payouts:
@@ -48,7 +43,7 @@ class Incentives:
         """This epoch, as later ones will remember it."""
         return replace(self._books, pay=self.pay)
 
-    @cached_property
+    @lazy
     def _books(self) -> Statement:
         market = self.market
         tenure = np.zeros(len(market.present), np.intp) if self.tenure is None else self.tenure
@@ -65,21 +60,22 @@ class Incentives:
             books = replace(books, total=paid * books.present)
         return schedules, books.total
 
-    @cached_property
+    @lazy
     def _coming_schedules(self) -> list[Schedule]:
         return self._through_stages([*self.history, self.statement])[0]
 
-    @property
-    def hurdle(self) -> float | None:
-        """How much more than its total a move must earn, if that alone decides whether it pays."""
-        rate, retainer = 1.0, 0.0
+    @lazy
+    def linear_schedule(self) -> LinearSchedule | None:
+        """The coming stages as one, if they are linear and retain creators where they stand."""
+        rate, base, retainer = 1.0, 0.0, 0.0
         for terms in self._coming_schedules if self.payouts else ():
-            if not isinstance(terms, LinearSchedule) or terms.rate <= 0:
+            if type(terms) is not LinearSchedule:
                 return None
             if terms.kept is not None and not np.array_equal(terms.kept, self.market.creators):
                 return None
-            rate, retainer = terms.rate * rate, terms.rate * retainer + terms.retainer
-        return retainer / rate if self.costs is None else None
+            rate, base = terms.rate * rate, terms.rate * base + terms.base
+            retainer = terms.rate * retainer + (0.0 if terms.kept is None else terms.retainer)
+        return LinearSchedule(rate, base, retainer, self.market.creators)
 
     def with_copy_of(self, creator: int) -> "Incentives":
         """Return the same terms with one more creator, last, that has always been like this one."""
@@ -98,9 +94,15 @@ class Incentives:
         return replace(self, market=crowded, history=history, tenure=self._books.tenure[rows])
 
     def net(self, ids: Indices, totals: Array, points: Array) -> Array:
-        """Return what creators `ids` (k,) would keep of `totals` (k, p) at `points` (k, p, d)."""
+        """Return what creators `ids` (k,) would keep of `totals` (k, p) at `points`.
+
+        These are (p, d) for all, or (k, p, d).
+        """
+        if self.costs is None and not self.payouts:
+            return totals
         standing = self.market.creators
         if self.payouts:
+            points = np.broadcast_to(points, (len(ids), *points.shape[-2:]))
             # A schedule speaks of all creators, so those not asked about stay as they are.
             all_totals = np.repeat(self.totals[None], totals.shape[1], axis=0)
             all_points = np.repeat(standing[None], totals.shape[1], axis=0)
@@ -109,11 +111,11 @@ class Incentives:
                 all_totals = schedule(all_totals, all_points)
             totals = all_totals[:, ids].T
         if self.costs is not None:
-            # An absent creator has nothing to move.
-            moving = (
-                self.costs.of_move(standing[ids, None], points) * self.market.present[ids, None]
-            )
-            totals = totals - self.costs.of_content(points) - moving
+            totals = totals - self.costs.of_content(points)
+            if not self.costs.moves_are_free:
+                # An absent creator has nothing to move.
+                moving = self.costs.of_move(standing[ids, None], points)
+                totals -= moving * self.market.present[ids, None]
         if not np.isfinite(totals.sum()):
             raise ValueError("a creator's costs or payout gave NaN or infinity")
         return totals

@@ -1,33 +1,35 @@
 """Users and creators at one moment: who is matched with whom, and what moves would pay."""
 
-import copy
 import math
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cext3.game.kernels import loops
+from cext3.game.kernels import earnings, search, slopes, summaries
 from cext3.game.kernels.arithmetic import Rows
-from cext3.game.kernels.compilation import Function, compiled
+from cext3.game.kernels.compilation import compiled
 from cext3.game.kernels.formula import Program
 from cext3.game.kernels.lanes import aligned_empty
-from cext3.game.kernels.scoring import CEILING, QUALITY
-from cext3.game.kernels.workers import PAIRS_PER_THREAD, in_parts, workspace
-from cext3.game.matching.rule import NOBODY
+from cext3.game.kernels.scoring import LARGEST_TILE, STRETCH_ROWS, Creators
+from cext3.game.kernels.search import Terms
+from cext3.game.kernels.workers import NOTHING_KEPT, PAIRS_PER_THREAD, WORKSPACE, in_parts
 from cext3.game.packed_users import PackedUsers
-from cext3.game.pay import GAIN, UTILITY, PayRule
+from cext3.game.pay import GAIN, SHARE, SUM, UTILITY, PayRule
 from cext3.game.population import Array, Indices
 
-ANY_LENGTH = (0.0, np.inf)
+PAY_ALONE = Terms()
+_NO_ERRORS = np.empty((0, 0))
+# Relevance is kept for creators' standing pay while reading it is quicker than scoring it again.
+_KEPT_PAIRS_PER_AXIS, _MOST_KEPT_PAIRS = 250_000, 8_000_000
 
 
 class Climb(NamedTuple):
     pay: Array
     """(n,) before any move."""
     trial_pay: Array
-    """(n, rounds, candidates): what each trial step would pay."""
+    """(n, p + rounds x candidates): what each jump, and then each step, would pay."""
     creators: Array
     """(n, d) after the moves."""
 
@@ -36,7 +38,7 @@ class Market:
     """Users matched with the `creators` (n, d) that are `present`.
 
     Every question about a creator holds its rivals still. For an absent one, the answer is what it
-    would get by entering alone. `summary` holds any others that these creators compete with.
+    would get by entering alone.
     """
 
     def __init__(
@@ -47,53 +49,33 @@ class Market:
         *,
         quality: ArrayLike = 0.0,
         present: NDArray[np.bool_] | None = None,
-        summary: Rows | None = None,
     ) -> None:
         self.users = users
         self.creators = np.array(creators, np.float64, order="C")
-        self.present = np.ones(len(self.creators), bool) if present is None else present
-        self.threads = min(threads, 1 + len(users) * len(self.creators) // PAIRS_PER_THREAD)
-        self._coordinates = users.scorer.encode(self.creators)
-        users.scorer.check_reach(self._coordinates, users.coordinates)
-        self._traits = np.empty((len(self.creators), 2), np.float32)
-        self._traits[:, QUALITY] = quality
-        self._traits[:, CEILING] = np.inf
-        self._listed = self._coordinates, self._traits
-        if np.count_nonzero(self.present) < len(self.present):
-            self._traits[~self.present, CEILING] = NOBODY
-            self._listed = self._coordinates[self.present], self._traits[self.present]
-        self.summary = aligned_empty(*users.blank.shape[:2])
-        self.summary[:] = users.blank if summary is None else summary
-        utility, matching = np.empty_like(users.blank[:, 0], order="C"), users.matching
-        summarise = self._kernel(
-            loops.build_summarise, matching.add_creators, matching.expected_utility
-        )
+        (count, _), (blocks, dim, _) = self.creators.shape, users.blocks.shape
+        self.present = np.ones(count, bool) if present is None else present
+        self.quality: Rows = np.empty(count, np.float32)
+        self.quality[:] = quality
+        pairs = len(users) * count
+        self.threads = min(threads, 1 + pairs // PAIRS_PER_THREAD)
+        self._asked = Creators(users.scorer.encode(self.creators), self.quality, self.present)
+        self._summarised = True
+        """Whether the summary holds the creators that questions are about."""
+        users.check_reach(self._asked.coordinates)
+        self._summary, utility = aligned_empty(*users.blank.shape[:2]), users.empty()
+        self._token, kept = object(), NOTHING_KEPT
+        worth_keeping = pairs <= min(_KEPT_PAIRS_PER_AXIS * dim, _MOST_KEPT_PAIRS)
+        if worth_keeping and np.count_nonzero(self.present) == count:
+            kept = WORKSPACE.keep(self._token, blocks, count)
+        who = users.for_kernels, self._asked, (0, count)
+        filled = users.blank, self._summary, utility, kept
 
-        def work(part: slice) -> None:
-            blocks = users.blocks[part], self.summary[part], users.scorer.frame
-            summarise(*blocks, *self._listed, utility[part], *self._workspace()[:2])
+        def work(first: int, last: int) -> None:
+            compiled(summaries.summarise)(first, last, *who, *filled, WORKSPACE.tile(dim))
 
-        in_parts(work, len(utility), self.threads)
+        in_parts(work, blocks, self.threads)
         self.utility = users.unpack(utility)
         """(m,): each user's expected utility."""
-
-    @property
-    def quality(self) -> Rows:
-        return self._traits[:, QUALITY]
-
-    def _kernel(self, build: Function, *parts: Function | Program) -> Function:
-        return compiled(build, *self.users.scorer.programs, *parts)
-
-    def _pay_parts(self, rule: Program) -> tuple[Function, Function, Program]:
-        matching = self.users.matching
-        quicker = (
-            None if rule.reads(GAIN) or rule.reads(UTILITY) else matching.leave_one_out_for_share
-        )
-        return quicker or matching.leave_one_out, matching.counterfactual, rule
-
-    def _workspace(self) -> tuple[Rows, Rows, Rows]:
-        blocks, dim, _ = self.users.blocks.shape
-        return workspace(blocks, dim, self.users.matching.rival_rows)
 
     def replace(self, creators: ArrayLike | None = None, users: PackedUsers | None = None) -> Self:
         """Return the market of the same creators at other positions, or with other users."""
@@ -105,44 +87,56 @@ class Market:
             present=self.present,
         )
 
-    def among(self, rows: Indices) -> Self:
+    def among(self, rows: Indices | slice) -> Self:
         """Return this market for questions about some creators only. The rest remain rivals."""
-        part = copy.copy(self)
-        part.creators, part.present = self.creators[rows], self.present[rows]
-        part._coordinates, part._traits = self._coordinates[rows], self._traits[rows]
+        part = object.__new__(type(self))
+        vars(part).update(vars(self))
+        part._asked = Creators(
+            self._asked.coordinates[rows], self.quality[rows], self.present[rows]
+        )
+        part.creators, (_, part.quality, part.present) = self.creators[rows], part._asked
+        part._token = object()
         return part
 
     def in_turn(self, positions: Array) -> Iterator[tuple[int, "Market"]]:
-        """Yield each creator with a market about it alone, in which all stand at `positions`.
+        """Yield each creator with a market for questions about it, while all stand at `positions`.
 
-        The caller may move that creator in `positions` before asking for the next. Summaries
-        cannot forget a creator, so halving builds each one's rivals in n log n.
+        The caller may move that creator in `positions` before asking for the next, which ends the
+        life of that market.
         """
+        users, (blocks, dim, _) = self.users, self.users.blocks.shape
+        standing = self._asked._replace(coordinates=users.scorer.encode(positions).copy())
+        levels, utility = self._blank_levels(), users.empty()
 
-        def joined(others: Rows, start: int, stop: int) -> Market:
-            quality, present = self.quality[start:stop], self.present[start:stop]
-            where = self.users, positions[start:stop], self.threads
-            return Market(*where, quality=quality, present=present, summary=others)
+        def work(first: int, last: int) -> None:
+            who = users.for_kernels, standing, creator - 1, creator
+            summarise = compiled(summaries.summarise_rivals)
+            summarise(first, last, *who, levels, utility, WORKSPACE.tile(dim))
 
-        def each(others: Rows, start: int, stop: int) -> Iterator[tuple[int, Market]]:
-            if stop - start == 1:
-                yield start, joined(others, start, stop)
-                return
-            middle = (start + stop) // 2
-            yield from each(joined(others, middle, stop).summary, start, middle)
-            yield from each(joined(others, start, middle).summary, middle, stop)
+        for creator in range(len(positions)):
+            in_parts(work, blocks, self.threads)
+            alone = self.among(slice(creator, creator + 1))
+            alone._summary, alone._summarised = levels[-1], False
+            yield creator, alone
+            standing.coordinates[creator] = users.scorer.encode(positions[creator : creator + 1])
 
-        return each(self.users.blank, 0, len(positions))
+    def _blank_levels(self) -> Rows:
+        halvings = max(len(self.creators) - 1, 1).bit_length()
+        levels = aligned_empty(1 + halvings, *self.users.blank.shape[:2])
+        levels[0] = self.users.blank
+        return levels
 
     def sample_utility(self, rng: np.random.Generator) -> Array:
         """Return, for each user, the relevance of one match drawn from its probabilities."""
         users, matching = self.users, self.users.matching
         chance, utility = users.pack(rng.random(len(users))), users.pack(0)
-        sample = self._kernel(loops.build_sample, matching.leave_one_out, matching.counterfactual)
+        sample = compiled(summaries.build_sample, matching.leave_one_out, matching.counterfactual)
 
-        def work(part: slice) -> None:
-            blocks = users.blocks[part], self.summary[part], users.scorer.frame
-            sample(*blocks, *self._listed, chance[part], utility[part], *self._workspace())
+        def work(first: int, last: int) -> None:
+            room = aligned_empty(matching.rival_rows), WORKSPACE.tile(users.blocks.shape[1])
+            sample(
+                first, last, users.for_kernels, self._asked, self._summary, chance, utility, *room
+            )
 
         in_parts(work, len(utility), self.threads)
         if matching.outside_option is not None:
@@ -151,52 +145,77 @@ class Market:
 
     def pay(self, rule: PayRule, weights: ArrayLike = 1.0) -> Array:
         """Return each creator's total, (n,), under one weight for all users or (m,)."""
-        count, dim = self._coordinates.shape
-        return self.climb(rule, weights, np.empty((count, 0, 1, dim))).pay
+        return self.climb(rule, weights).pay
 
     def pay_at(self, rule: PayRule, weights: ArrayLike, points: Array) -> Array:
-        """Return each creator's total, (n, p), at each of its `points` (n, p, d)."""
-        steps = self.users.scorer.encode(points) - self._coordinates[:, None]
-        return self.climb(rule, weights, steps[:, None]).trial_pay[:, 0]
+        """Return each creator's total, (n, p), at `points`: (p, d) for all, or (n, p, d)."""
+        return self.climb(rule, weights, jumps=points).trial_pay
 
     def climb(
         self,
         rule: PayRule,
         weights: ArrayLike,
-        steps: Array,
+        steps: Array | None = None,
+        *,
+        jumps: Array | None = None,
         errors: Array | None = None,
-        lengths: tuple[float, float] = ANY_LENGTH,
-        hurdle: float = 0.0,
+        terms: Terms = PAY_ALONE,
+        in_turn: Indices | None = None,
     ) -> Climb:
-        """Try `steps` (n, rounds, candidates, d), going on from each round's best if it pays more.
+        """Try `jumps`, as in `pay_at`, and then `steps` (n, rounds, candidates, d).
 
-        This answers a whole search in one pass over users, in encoded coordinates. `errors`
-        (n, rounds, candidates + 1) distort the pay that is seen for each candidate and, last, for
-        staying, as shares of the current pay. `lengths` bound the length of content, and
-        staying put is worth a `hurdle` on top of its pay.
+        Each round goes on from the best of the last, if that gave a higher payoff on these
+        `terms`; see `kernels.search`, also for `errors`. With `in_turn`, only those creators
+        search, and each sees where earlier ones went. Unless the scorer is `searchable`, steps
+        and their ends are in its encoded coordinates.
         """
-        users, formula = self.users, rule.formula()
-        count, rounds, candidates, _ = steps.shape
-        if steps.shape[::3] != self._coordinates.shape:
-            raise ValueError(f"steps {steps.shape} do not fit creators {self._coordinates.shape}")
-        steps = np.array(steps, np.float64, order="C", copy=None if lengths == ANY_LENGTH else True)
-        seen = np.zeros((count, rounds, candidates + 1)) if errors is None else errors
-        moved, pay, tried = (
-            self._coordinates.copy(),
-            np.empty((count, 2)),
-            np.empty(steps.shape[:3]),
-        )
-        terms = users.pack(weights), formula.constants, float(rule.floor), hurdle, lengths
-        climb = self._kernel(loops.build_climb, *self._pay_parts(formula.program))
+        users, scorer, formula = self.users, self.users.scorer, rule.formula()
+        (blocks, dim, _), count = users.blocks.shape, len(self.creators)
+        steps = np.empty((count, 0, 0, dim)) if steps is None else _for_kernels(steps)
+        if jumps is None:
+            jumps = np.empty((1, 0, dim))
+        else:
+            jumps = _for_kernels(jumps if scorer.searchable else scorer.encode(jumps))
+            jumps = jumps[None] if jumps.ndim == 2 else jumps
+        if steps.shape[::3] != (count, dim) or jumps.shape[::2] not in ((count, dim), (1, dim)):
+            raise ValueError(f"steps {steps.shape} or points {jumps.shape} do not fit {count, dim}")
+        moved = (self.creators if scorer.searchable else self._asked.coordinates).copy()
+        totals = np.zeros((count, 1 + jumps.shape[1] + steps.shape[1] * steps.shape[2]))
+        plan = search.Search(jumps, steps, _NO_ERRORS if errors is None else errors, moved, totals)
+        *parts, cutoff = self._pay_parts(formula.program)
+        if cutoff is None:
+            routine = earnings.EARN.address(earnings.build_earn, *parts)
+        else:
+            routine = earnings.EARN.address(earnings.build_earn_above_cutoff, *parts, cutoff)
+        pay = earnings.Pay(routine, formula.constants, users.pack(weights), float(rule.floor))
+        asked = pay, terms._replace(encode=scorer.encoder) if scorer.encodes else terms, plan
+        rows = users.matching.rival_rows + (cutoff is not None)
+        room = blocks if totals.shape[1] > 1 else 1, dim, rows
 
-        def work(part: slice) -> None:
-            who = users.blocks, self.summary, users.scorer.frame, moved[part], self._traits[part]
-            climb(*who, *terms, steps[part], seen[part], pay[part], tried[part], *self._workspace())
+        if in_turn is None:
+            who = users.for_kernels, self._asked, self._summary, self._summarised
+            kept, most = WORKSPACE.kept(self._token), min(count, LARGEST_TILE)
 
-        in_parts(work, count, self.threads)
-        if not math.isfinite(pay.sum() + tried.sum()):
+            def work(first: int, last: int) -> None:
+                compiled(search.climb)(
+                    first, last, *who, kept, *asked, WORKSPACE.memory(*room, most)
+                )
+
+            in_parts(work, count, self.threads)
+        else:
+            standing = self._asked._replace(coordinates=self._asked.coordinates.copy())
+            rivals = users.for_kernels, standing, self._blank_levels(), users.empty()
+            compiled(search.climb_in_turn)(in_turn, *rivals, *asked, WORKSPACE.memory(*room, 1))
+        if not math.isfinite(totals.sum()):
             raise ValueError(f"{rule.name} gave NaN or infinity")
-        return Climb(pay[:, 0], tried, moved)
+        return Climb(totals[:, 0].copy(), totals[:, 1:], moved)
+
+    def _pay_parts(self, rule: Program) -> tuple[Any, ...]:
+        """Return the quickest `leave_one_out`, `counterfactual`, the rule, and any `cutoff`."""
+        matching = self.users.matching
+        quicker = None if rule.reads(GAIN, UTILITY) else matching.leave_one_out_for_share
+        cutoff = matching.cutoff if rule.vanishes_with(SHARE, GAIN, SUM) else None
+        return quicker or matching.leave_one_out, matching.counterfactual, rule, cutoff
 
     def gradient(self, rule: PayRule, weights: ArrayLike, temperature: float) -> Array:
         """Return the gradient of each creator's total in its own position, (n, d).
@@ -205,24 +224,34 @@ class Market:
         relevance is a difference, small beside `temperature`, so that it also sees the edge of a
         top K. A rule's floor is left out.
         """
-        users, formula = self.users, rule.formula()
-        unlinked, term_slope, link_slope = users.scorer.slopes
-        slopes = self._kernel(
-            loops.build_slopes,
-            *(unlinked.program, term_slope.program, link_slope.program),
-            *self._pay_parts(formula.program),
-        )
-        constants = term_slope.constants, link_slope.constants, formula.constants
-        terms = users.pack(weights), constants, 0.02 * min(temperature, 1.0)
-        gradient = np.empty_like(self._coordinates)
+        users, scorer, formula = self.users, self.users.scorer, rule.formula()
+        *parts, cutoff = self._pay_parts(formula.program)
+        routine = slopes.RISE.address(slopes.build_rise, *parts, cutoff or slopes.no_cutoff)
+        pay = earnings.Pay(routine, formula.constants, users.pack(weights), -np.inf)
+        kernel, frame, constants = scorer.for_gradients
+        asked = self._asked if self._summarised else self._asked._replace(present=_ABSENT)
+        gradient, dim = np.empty_like(asked.coordinates), users.blocks.shape[1]
+        given = users.blocks, frame, constants, asked, self._summary, pay
 
-        def work(part: slice) -> None:
-            memory = self._workspace()
-            who = users.blocks, self.summary, users.scorer.frame, self._coordinates[part]
-            sums = aligned_empty(*memory[1].shape)
-            slopes(*who, self._traits[part], *terms, gradient[part], sums, *memory)
+        def work(first: int, last: int) -> None:
+            room = (
+                WORKSPACE.rows("slopes", slopes.TILE * dim),
+                WORKSPACE.rows("steepness", STRETCH_ROWS),
+                WORKSPACE.rows("rivals", slopes.TILE, users.matching.rival_rows),
+            )
+            nudge = 0.02 * min(temperature, 1.0)
+            kernel(first, last, *given, nudge, gradient, WORKSPACE.tile(dim), room)
 
         in_parts(work, len(gradient), self.threads)
-        if not np.isfinite(gradient.sum()):
+        if not math.isfinite(gradient.sum()):
             raise ValueError(f"{rule.name} has a gradient of NaN or infinity")
-        return users.scorer.by_position(gradient, self.creators)
+        return scorer.by_position(gradient, self.creators)
+
+
+_ABSENT = np.zeros(1, bool)
+
+
+def _for_kernels(values: Array) -> Array:
+    """Numba would compile again for an array of any other kind."""
+    values = np.ascontiguousarray(values, np.float64)
+    return values if values.flags.writeable else values.copy()

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cext3.game.kernels.arithmetic import Lanes
-from cext3.game.kernels.formula import Formula, trace
+from cext3.game.kernels.formula import Formula, accumulate, trace, weighted
+from cext3.game.lazy import lazy
 from cext3.game.parts import Catalogue, Part
 
-GAIN, UTILITY = 2, 3
+SHARE, GAIN, UTILITY, SUM = 1, 2, 3, 5
 """Places among the inputs of a rule's formula."""
 
 
@@ -37,7 +37,7 @@ class PayRule:
         reads_no_globals = getattr(self.per_user, "__module__", None) == __name__
         return self._traced_once if reads_no_globals else self._trace()
 
-    @cached_property
+    @lazy
     def _traced_once(self) -> Formula:
         return self._trace()
 
@@ -45,15 +45,26 @@ class PayRule:
         code = getattr(self.per_user, "__code__", None)
         keywords = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount] if code else ()
 
-        def call(relevance: Lanes, share: Lanes, gain: Lanes, utility: Lanes) -> Lanes:
+        def call(
+            relevance: Lanes,
+            share: Lanes,
+            gain: Lanes,
+            utility: Lanes,
+            weight: Lanes,
+            so_far: Lanes,
+        ) -> Lanes:
             asked = {"utility": utility} if "utility" in keywords else {}
-            return self.per_user(relevance, share, gain, *self.parameters, **asked)
+            earned = self.per_user(relevance, share, gain, *self.parameters, **asked)
+            return accumulate(so_far, weighted(earned, weight, relevance))
 
-        return trace(call, 4, self.name)
+        return trace(call, 6, self.name)
 
 
 def contribution(relevance: Lanes, share: Lanes, gain: Lanes) -> Lanes:
     return gain
+
+
+CONTRIBUTION = PayRule(contribution)
 
 
 class Payoff(Part):

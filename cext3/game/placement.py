@@ -7,10 +7,8 @@ import numpy as np
 from cext3.game.content_space import ContentSpace, Discrete
 from cext3.game.geometry import unit_length
 from cext3.game.market import Market
-from cext3.game.pay import PayRule, contribution
+from cext3.game.pay import CONTRIBUTION
 from cext3.game.population import Array
-
-_CONTRIBUTION = PayRule(contribution)
 
 
 def spread_like_users(users: Array, mass: Array, count: int, rng: np.random.Generator) -> Array:
@@ -33,7 +31,7 @@ class WelfareAscent:
         """Return better positions for the creators of `market`, about `length` away."""
         if isinstance(self.space, Discrete):
             return self._sweep(self.space, market, mass)
-        slope = market.gradient(_CONTRIBUTION, mass, self.temperature)
+        slope = market.gradient(CONTRIBUTION, mass, self.temperature)
         # Unit length, or a creator with a small share would never move.
         direction = unit_length(self.space.along(market.creators, slope))
         self._heading = self.momentum * self._heading + (1 - self.momentum) * direction
@@ -52,6 +50,6 @@ class WelfareAscent:
         for creator, alone in market.in_turn(placed):
             # Its own place comes first, so that it wins a tie.
             options = np.vstack([alone.creators, members])
-            placed[creator] = options[alone.pay_at(_CONTRIBUTION, mass, options[None]).argmax()]
+            placed[creator] = options[alone.pay_at(CONTRIBUTION, mass, options).argmax()]
         self._settled = state if np.array_equal(placed, market.creators) else ()
         return placed

@@ -4,7 +4,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from cext3.game.geometry import unit_length
 from cext3.game.kernels.arithmetic import Lanes
 from cext3.game.parts import Catalogue, Part
 from cext3.game.population import Array
@@ -58,7 +57,9 @@ class Cosine(Dot):
     bounded: ClassVar[bool] = True
 
     def encode(self, points: Array) -> Array:
-        return unit_length(points)
+        from cext3.game import pointwise
+
+        return pointwise.apply(pointwise.to_unit_length, points)
 
 
 RELEVANCES = Catalogue("relevance", Relevance, distance=Distance, dot=Dot, cosine=Cosine)

@@ -1,18 +1,21 @@
 """A relevance in the form that the kernels take."""
 
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from cext3.errors import InputError
-from cext3.game.geometry import numerical_gradient
-from cext3.game.kernels.arithmetic import Lanes
-from cext3.game.kernels.formula import Formula, Symbol, accumulate, derivative, trace
-from cext3.game.population import Array, checked
-from cext3.game.relevance import Relevance
+from cext3.game.geometry import lengths, numerical_gradient
+from cext3.game.kernels.arithmetic import Lanes, Rows
+from cext3.game.kernels.compilation import Function, compiled
+from cext3.game.kernels.formula import Symbol, accumulate, derivative, split_factor, trace
+from cext3.game.kernels.scoring import SCORE, Frame, build_score
+from cext3.game.kernels.search import POINT_MAP
+from cext3.game.kernels.slopes import build_slopes
+from cext3.game.lazy import lazy
+from cext3.game.pointwise import to_unit_length
+from cext3.game.population import Array
+from cext3.game.relevance import Cosine, Relevance
 
-FARTHEST = 1e3
-"""Radii from the users' middle within which float32 keeps relevance right to about 1e-4."""
 _ORIGIN_GRID = 8
 _MIDDLE_FROM_USERS = 64
 
@@ -27,6 +30,9 @@ class Scorer:
         self.unit = radius if relevance.spatial else 1.0
         """The length over which relevance changes by about 1."""
         self.encodes = type(relevance).encode is not Relevance.encode
+        self._normalises = type(relevance).encode is Cosine.encode
+        self.searchable = self._normalises or not self.encodes
+        """Whether the search kernel can turn positions into coordinates by itself."""
         sample = relevance.encode(users[:: 1 + len(users) // _MIDDLE_FROM_USERS])
         self.origin = np.zeros(sample.shape[1])
         if relevance.spatial:
@@ -42,48 +48,58 @@ class Scorer:
         def link(total: Lanes, quality: Lanes) -> Lanes:
             return relevance.link(total) + quality if with_quality else relevance.link(total)
 
-        summed, linked = trace(term, 3, self._name), trace(link, 2, self._name)
-        self.programs = summed.program, linked.program
-        self.frame = self.origin, 1 / self.unit, summed.constants, linked.constants
+        self._term, self._link = trace(term, 3, self._name), trace(link, 2, self._name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out addresses of compiled code, which hold in this process only."""
+        return {k: v for k, v in vars(self).items() if k not in ("frame", "for_gradients")}
+
+    @lazy
+    def frame(self) -> Frame:
+        address = SCORE.address(build_score, self._term.program, self._link.program)
+        constants = self._term.constants, self._link.constants
+        return Frame(address, self.origin, 1 / self.unit, *constants)
+
+    @property
+    def encoder(self) -> int:
+        """The address of the search kernel's `encode`, or 0."""
+        return POINT_MAP.address(to_unit_length) if self._normalises else 0
 
     def encode(self, points: Array) -> Array:
         return np.ascontiguousarray(self.relevance.encode(points), np.float64)
 
-    def check_reach(self, creators: Array, users: Array) -> None:
-        """Refuse a game whose coordinates are too large for float32 to tell creators apart."""
-        reach = np.abs(creators - self.origin if self._shifted else creators).max() / self.unit
-        if not reach <= FARTHEST:  # NaN too
-            checked("creators", creators, creators.shape, signed=True)
-        if self.relevance.spatial:
-            if reach > FARTHEST and np.abs(users - self.origin).max() / self.unit > FARTHEST:
-                raise InputError(
-                    f"some users and creators lie over {FARTHEST:,.0f} radii from the other users, "
-                    "where relevance cannot be computed accurately; raise radius, or leave them out"
-                )
-        elif reach * np.abs(users).max() > FARTHEST**2:
-            raise InputError(
-                f"users' and creators' coordinates multiply to over {FARTHEST**2:,.0f}, where "
-                "relevance cannot be computed accurately; scale them down, or bound content_space"
-            )
+    def reach(self, coordinates: Array) -> float:
+        """Return the largest of some coordinates, as the kernels hold them."""
+        shifted = coordinates - self.origin if self._shifted else coordinates
+        return float(np.abs(shifted).max()) / self.unit
 
-    @cached_property
-    def slopes(self) -> tuple[Formula, Formula, Formula]:
-        """The sum itself, the term's derivative by content, and the link's by the sum."""
+    @lazy
+    def for_gradients(self) -> tuple[Function, Frame, tuple[Rows, Rows]]:
+        """The kernel for gradients, and what it needs of this relevance."""
+        factor = 1.0
 
         def term_slope(user: Symbol, content: Symbol) -> Lanes:
-            return derivative(self.relevance.term(user, content), content)
+            nonlocal factor  # Applied once for each pair, and not for each axis.
+            slope, factor = split_factor(derivative(self.relevance.term(user, content), content))
+            return slope
 
         def link_slope(total: Symbol) -> Lanes:
-            return derivative(self.relevance.link(total), total)
+            return factor * derivative(self.relevance.link(total), total)
 
+        by_term, by_link = trace(term_slope, 2, self._name), trace(link_slope, 1, self._name)
+        unlinked = trace(lambda total: total, 1, self._name).program
         return (
-            trace(lambda total: total, 1, self._name),
-            trace(term_slope, 2, self._name),
-            trace(link_slope, 1, self._name),
+            compiled(build_slopes, self._link.program, by_term.program, by_link.program),
+            self.frame._replace(score=SCORE.address(build_score, self._term.program, unlinked)),
+            (by_term.constants, by_link.constants),
         )
 
     def by_position(self, gradient: Array, positions: Array) -> Array:
         """Turn a gradient by encoded coordinates into one by `positions`."""
         if not self.encodes:
             return gradient
-        return numerical_gradient(lambda x: (self.encode(x) * gradient).sum(axis=-1), positions)
+        if self._normalises:
+            directions, length = self.encode(positions), lengths(positions)[:, None]
+            across = gradient - directions * np.vecdot(gradient, directions)[:, None]
+            return np.asarray(across / np.where(length, length, 1))
+        return numerical_gradient(lambda x: np.vecdot(self.encode(x), gradient), positions)

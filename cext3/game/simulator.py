@@ -109,6 +109,7 @@ class Simulator:
         self._misplacement = scores.normal(0, noise, self.users.shape) if noise else 0.0
         self._packed = self.pack_users(self.users)
         self._packed_for_pay = self._pack_for_pay()
+        self._latest: tuple[PackedUsers, int, list[bytes], Market] | None = None
 
     @property
     def users(self) -> Array:
@@ -166,14 +167,31 @@ class Simulator:
 
     def market(self, users: PackedUsers | None = None) -> Market:
         """Return creators as they now stand, matched with the coming epoch's users or others."""
-        where = self._packed if users is None else users, self.creators
-        return Market(*where, self.threads, quality=self.quality, present=self.present)
-
-    def turn(self, incentives: Incentives, users: Array, rng: np.random.Generator) -> Turn:
-        """Return a turn of all creators, without noise, that leaves no mark on the episode."""
-        return Turn(
-            self.config, self.space, users, incentives, incentives.market, self._everyone, rng
+        users, latest = self._packed if users is None else users, self._latest
+        standing = self.creators, self.quality, self.present
+        # Controllers look at the coming epoch's market, and creators often all stay put.
+        state = users, self.threads, [array.tobytes() for array in standing]
+        if latest is not None and latest[0] is users and latest[1:3] == state[1:]:
+            return latest[3]
+        market = Market(
+            users, self.creators, self.threads, quality=self.quality, present=self.present
         )
+        if users is self._packed:
+            self._latest = (*state, market)
+        return market
+
+    def turn(
+        self,
+        incentives: Incentives,
+        users: Array,
+        rng: np.random.Generator,
+        noise: np.random.Generator | None = None,
+        memory: dict[Any, Any] | None = None,
+    ) -> Turn:
+        """Return a turn of all creators. Unless given the episode's own streams and memory, it
+        leaves no mark on the episode."""
+        setting = self.config, self.space, users, incentives, incentives.market, self._everyone
+        return Turn(*setting, rng, noise, {} if memory is None else memory)
 
     def run_epoch(
         self,
@@ -232,13 +250,11 @@ class Simulator:
         return by_group[self.labels]
 
     def _respond(self, incentives: Incentives, placed: Array | None) -> Array:
-        config, everyone = self.config, self._everyone
-        setting = config, self.space, self.users, incentives, incentives.market, everyone
-        turn = Turn(*setting, self._steps, self._noise, self._memory)
+        turn = self.turn(incentives, self.users, self._steps, self._noise, self._memory)
         if placed is not None:
             self._behaviour.sit_out(turn)
             return placed.copy()
-        return turn.taken_by(self._behaviour, one_by_one=config.updates == "sequential")
+        return turn.taken_by(self._behaviour, one_by_one=self.config.updates == "sequential")
 
     def _advance_creators(self, epoch: Epoch, moved: Array) -> None:
         """Let creators leave, be replaced and enter."""
@@ -271,7 +287,7 @@ class Simulator:
     def _measured(self, market: Market, incentives: Incentives) -> Epoch:
         config, users, creators = self.config, self._users, self._creators
         sampled = config.matches == "sampled"
-        utility = market.sample_utility(self._matches) if sampled else market.utility
+        utility = market.sample_utility(self._matches) if sampled else market.utility.copy()
         if config.user_exit:
             utility = np.where(users.attendance.present, utility, 0.0)
         sums = np.bincount(self.groups, utility * self.mass)

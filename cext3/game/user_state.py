@@ -5,7 +5,7 @@ import numpy as np
 from cext3.game.config import GameConfig
 from cext3.game.content_space import CONTENT_SPACES
 from cext3.game.epoch import Epoch
-from cext3.game.kernels.arrays import build_visit
+from cext3.game.kernels.arrays import visit
 from cext3.game.kernels.compilation import compiled
 from cext3.game.participation import USER_EXITS, Attendance
 from cext3.game.population import Array, Indices, Population, draw_centres, draw_memberships
@@ -66,8 +66,7 @@ class UserState:
             users = self._rng.standard_normal(self._offsets.shape)
             users *= self._config.cluster_std
         chance = self._rng.random(len(users))
-        visit = compiled(build_visit)
-        visit(self.centres, self._memberships, self._config.partner_mix, chance, users)
+        compiled(visit)(self.centres, self._memberships, self._config.partner_mix, chance, users)
         return users
 
     def newcomers(self, count: int, rng: np.random.Generator) -> Array:

@@ -40,7 +40,7 @@ def utility(process):
 
 def test_an_edit_to_a_helper_is_seen_through_a_warm_cache(copy):
     assert utility(start(copy)) == 0.5
-    assert list(copy.rglob("*summarise*.nbc"))
+    assert list(copy.rglob("*finish*.nbc"))
     helper = copy / "cext3/game/matching/softmax.py"
     helper.write_text(
         helper.read_text().replace("return zero_if_nobody(earned / pool", "return (earned")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cext3 import GameConfig, PayRule
 from cext3.game import market as market_module
 from cext3.game.creators.turn import draw_steps
-from cext3.game.kernels.scoring import CACHED_USERS
+from cext3.game.kernels.scoring import CACHED_COORDINATES
 from cext3.game.market import Market
 from cext3.game.matching.ranked import RANKED_LIST
 from cext3.game.pay import Engagement, Exposure, contribution
@@ -46,7 +46,7 @@ def test_utility_pay_and_trial_pay(rule, seed, n_creators, n_users, dim, tempera
         trial = creators[creator] + steps[creator, 0, 0]
         close = {"rel": 1e-4, "abs": 2e-7 * weights.sum()}
         assert response.pay[creator] == pytest.approx(oracle.pay(*game), **close)
-        assert response.trial_pay[creator, 0, 0] == pytest.approx(oracle.pay(*game, trial), **close)
+        assert response.trial_pay[creator, 0] == pytest.approx(oracle.pay(*game, trial), **close)
 
 
 @pytest.mark.parametrize("top_k", [0, 3])
@@ -74,7 +74,7 @@ def test_ranked_list_pays_backward_rewards(n_creators):
     response = market.climb(PayRule(contribution), weights, steps)
     game = oracle.backward_reward, creators, users, weights, GameConfig(top_k=20)
     for creator, position in enumerate(creators + steps[:, 0, 0]):
-        found = response.pay[creator], response.trial_pay[creator, 0, 0]
+        found = response.pay[creator], response.trial_pay[creator, 0]
         expected = oracle.pay(*game, creator), oracle.pay(*game, creator, position)
         assert found == pytest.approx(expected, abs=2e-5, rel=1e-5)
 
@@ -90,7 +90,7 @@ def test_a_lone_move_changes_marginal_pay_as_it_changes_total_utility(top_k):
         moved[creator] += steps[creator, 0, 0]
         change = Market(matched, moved).utility.sum() - market.utility.sum()
         assert abs(change) > 1e-3
-        raise_in_pay = response.trial_pay[creator, 0, 0] - response.pay[creator]
+        raise_in_pay = response.trial_pay[creator, 0] - response.pay[creator]
         assert raise_in_pay == pytest.approx(change, abs=2e-5)
 
 
@@ -132,7 +132,7 @@ def test_results_do_not_depend_on_threads(monkeypatch):
 
 
 def test_a_game_too_large_for_the_caches():
-    users, creators, weights, _ = scatter(7, 45, CACHED_USERS + 70, 3)
+    users, creators, weights, _ = scatter(7, 45, CACHED_COORDINATES // 3 + 70, 3)
     market = Market(packed(users, 0.1), creators)
     scores = oracle.relevance(creators, users, 3.0)
     assert market.utility == pytest.approx(oracle.utility(scores, 0.1), abs=1e-6)

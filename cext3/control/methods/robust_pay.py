@@ -10,13 +10,14 @@ from cext3.control.levers import Lever
 from cext3.control.method import Controller, Method, Move, Parameters
 from cext3.control.methods.marginal_soft import softened
 from cext3.game.config import GameConfig
-from cext3.game.pay import Engagement, PayRule, contribution
+from cext3.game.pay import CONTRIBUTION, Engagement, PayRule
 from cext3.game.payout import LinearSchedule, Payout, Schedule, Statement, share_out
 from cext3.game.population import Array
 
 if TYPE_CHECKING:
     from cext3.game.epoch import Epoch
     from cext3.game.incentives import Incentives
+    from cext3.game.market import Market
     from cext3.game.simulator import Mechanism, Simulator
 
 _NEGLIGIBLE_SOFTNESS = 1e-4
@@ -35,17 +36,16 @@ class RetainedBudget(Payout):
         return LinearSchedule(shares.rate, shares.base, shares.rate * self.retainer, kept)
 
 
-def _gains_from_moving(terms: "Incentives", content: Array) -> tuple[Array, Array]:
+def _gains_from_moving(terms: "Incentives", after: "Market") -> tuple[Array, Array]:
     """Return what each move would have gained alone, and what it gained beside all the others."""
-    market = terms.market
+    market, content = terms.market, after.creators
     movers = np.flatnonzero((content != market.creators).any(axis=1) & market.present)
     if not len(movers):
         return np.zeros(0), np.zeros(0)
     old, new = market.creators[movers, None], content[movers, None]
-    before, after = market.among(movers), market.replace(content).among(movers)
-    hoped = before.pay_at(terms.rule, terms.weights, new)[:, 0] - terms.totals[movers]
-    both = after.pay_at(terms.rule, terms.weights, np.hstack([new, old]))
-    return hoped[hoped > 0], (both[:, 0] - both[:, 1])[hoped > 0]
+    hoped = market.among(movers).pay_at(terms.rule, terms.weights, new)[:, 0] - terms.totals[movers]
+    moved, unmoved, _ = after.among(movers).climb(terms.rule, terms.weights, jumps=old)
+    return hoped[hoped > 0], (moved - unmoved[:, 0])[hoped > 0]
 
 
 class RobustPay(Method):
@@ -77,7 +77,7 @@ class RobustPay(Method):
     def mechanism(self, config: GameConfig) -> "Mechanism":
         from cext3.game.simulator import Mechanism
 
-        return Mechanism(PayRule(contribution), score_noise=self.score_noise)
+        return Mechanism(CONTRIBUTION, score_noise=self.score_noise)
 
     def controller(self, simulator: "Simulator", parameters: Parameters) -> Controller:
         budget = self.budget or float(np.abs(simulator.market().utility) @ simulator.mass) or 1.0
@@ -90,7 +90,7 @@ class RobustPay(Method):
             else:
                 rule = self._rule(simulator.epoch)
                 if epoch is not None:
-                    retainer = self._next_retainer(retainer, epoch.incentives, simulator.creators)
+                    retainer = self._next_retainer(retainer, epoch.incentives, simulator)
             return Move(pay=rule, payout=RetainedBudget(budget=budget, retainer=retainer))
 
         return decide
@@ -100,12 +100,16 @@ class RobustPay(Method):
         # Counted from a half, since a softness of exactly 1 would need a kernel of its own.
         softness = np.exp(-(epochs_run + 0.5) / self.phase_in) if self.phase_in else 0.0
         if softness < _NEGLIGIBLE_SOFTNESS:
-            return PayRule(contribution)
+            return CONTRIBUTION
         return PayRule(softened, (softness, softness * self.engagement))
 
-    def _next_retainer(self, retainer: float, terms: "Incentives", content: Array) -> float:
+    def _next_retainer(self, retainer: float, terms: "Incentives", simulator: "Simulator") -> float:
         """When moves spoil one another, offer enough to have kept half of the movers still."""
-        hoped, realised = _gains_from_moving(terms, content)
+        if np.array_equal(simulator.present, terms.market.present):
+            after = simulator.market(terms.market.users)  # often the coming epoch's own
+        else:
+            after = terms.market.replace(simulator.creators)
+        hoped, realised = _gains_from_moving(terms, after)
         if realised.sum() < self.least_realised * hoped.sum():
             return max(retainer, float(np.median(hoped)))
         return retainer * self.retainer_decay

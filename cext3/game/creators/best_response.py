@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from cext3.game.creators.behaviour import Behaviour
-from cext3.game.population import Array
+from cext3.game.creators.behaviour import Plan, Searcher
 
 if TYPE_CHECKING:
     from cext3.game.config import GameConfig
     from cext3.game.creators.turn import Turn
 
 
-class BestResponse(Behaviour):
+class BestResponse(Searcher):
     """Jumps to the best content that it finds, and stays if none is better.
 
     It is exact in a finite space. Elsewhere it compares candidates from all over the space, and
@@ -35,13 +34,9 @@ class BestResponse(Behaviour):
             )
         return None
 
-    def respond(self, turn: "Turn") -> Array:
+    def plan(self, turn: "Turn") -> Plan:
         points = turn.space.candidates(self.candidates, turn.users, turn.rng)
-        payoffs = turn.payoff_at(points, allowed=True)
-        better = payoffs.max(axis=1) > turn.payoff
-        found = np.where(better[:, None], points[payoffs.argmax(axis=1)], turn.positions)
-        if self.refinements and not turn.space.discrete:
-            steps = turn.random_steps(self.refinements, 4, turn.config.step_size)
-            found = turn.climb(steps * 0.7 ** np.arange(self.refinements)[:, None, None], found)
-        reconsiders = turn.rng.random((len(found), 1)) < self.chance
-        return np.where(reconsiders, found, turn.positions)
+        rounds = 0 if turn.space.discrete else self.refinements
+        steps = turn.random_steps(rounds, 4, turn.config.step_size)
+        steps *= 0.7 ** np.arange(rounds)[:, None, None]
+        return Plan(steps, points, turn.rng.random(len(steps)) < self.chance)

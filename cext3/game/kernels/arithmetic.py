@@ -9,10 +9,14 @@ Lanes = Any
 """One float32 for each user of a block. See `lanes`."""
 Rows = NDArray[np.float32]
 """Memory that holds lanes, with users along the last axis."""
+Array = NDArray[np.float64]
+
+NOBODY = -1e9
+"""The relevance of a creator that is not there: so low that it has no share at any temperature."""
 
 
 def against_odds(odds: Lanes, power: Lanes) -> Lanes:
-    """Return 1 / (1 + odds * 2**power). Compiled, the power saturates at -80 and 80."""
+    """Return 1 / (1 + odds * 2**power). Compiled, the power saturates at about -80 and 80."""
     return 1 / (1 + odds * np.exp2(power))
 
 

@@ -3,48 +3,37 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cext3.game.kernels.arithmetic import Rows
-from cext3.game.kernels.compilation import Function
+from cext3.game.kernels.arithmetic import Array, Rows
 from cext3.game.kernels.instructions import WIDTH
-from cext3.game.kernels.scoring import Array
 
 
-def build_lay_out() -> Function:
-    def lay_out(users: Array, origin: Array, scale: float, blocks: Rows) -> None:
-        """Arrange (m, d) users in blocks, repeating the last to fill the last block."""
-        for block in range(len(blocks)):
-            for lane in range(WIDTH):
-                user = min(block * WIDTH + lane, len(users) - 1)
-                for axis in range(users.shape[1]):
-                    blocks[block, axis, lane] = (users[user, axis] - origin[axis]) * scale
-
-    return lay_out
+def lay_out(users: Array, origin: Array, scale: float, blocks: Rows) -> None:
+    """Arrange (m, d) users in blocks, repeating the last to fill the last block."""
+    for block in range(len(blocks)):
+        for lane in range(WIDTH):
+            user = min(block * WIDTH + lane, len(users) - 1)
+            for axis in range(users.shape[1]):
+                blocks[block, axis, lane] = (users[user, axis] - origin[axis]) * scale
 
 
-def build_stretch() -> Function:
-    def stretch(steps: Array, length: float) -> None:
-        """Scale each row of `steps` to `length`."""
-        for step in steps:
-            squared = 1e-300
-            for part in step:
-                squared += part * part
-            factor = length / np.sqrt(squared)
-            for axis in range(len(step)):
-                step[axis] *= factor
-
-    return stretch
+def stretch(steps: Array, length: float) -> None:
+    """Scale each row of `steps` to `length`."""
+    for step in steps:
+        squared = 1e-300
+        for part in step:
+            squared += part * part
+        factor = length / np.sqrt(squared)
+        for axis in range(len(step)):
+            step[axis] *= factor
 
 
-def build_visit() -> Function:
-    def visit(
-        centres: Array, memberships: NDArray[np.intp], mix: float, chance: Array, offsets: Array
-    ) -> None:
-        """Add to each user's offset the centre of the group that `chance` sends it to (Eq. 7)."""
-        partners = memberships.shape[1] - 1
-        for user in range(len(offsets)):
-            slot = 1 + int(chance[user] / mix * partners)
-            group = memberships[user, slot * (slot <= partners)]
-            for axis in range(offsets.shape[1]):
-                offsets[user, axis] += centres[group, axis]
-
-    return visit
+def visit(
+    centres: Array, memberships: NDArray[np.intp], mix: float, chance: Array, offsets: Array
+) -> None:
+    """Add to each user's offset the centre of the group that `chance` sends it to (Eq. 7)."""
+    partners = memberships.shape[1] - 1
+    for user in range(len(offsets)):
+        slot = 1 + int(chance[user] / mix * partners)
+        group = memberships[user, slot * (slot <= partners)]
+        for axis in range(offsets.shape[1]):
+            offsets[user, axis] += centres[group, axis]

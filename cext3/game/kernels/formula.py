@@ -7,6 +7,7 @@ numbers that it meets become run-time constants: new values need no new kernel, 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -156,6 +157,24 @@ def _chain(node: Any, slopes: list[Any]) -> Any:
     return sum(terms[1:], terms[0])
 
 
+def split_factor(value: Any) -> tuple[Any, float]:
+    """Return a symbol without any number that it is last multiplied by, and that number."""
+    if isinstance(value, Symbol) and value.operation == "multiply":
+        rest, factor = value.operands
+        if not isinstance(factor, Symbol):
+            return rest, float(factor)
+    return value, 1.0
+
+
+def weighted(value: Any, weight: Symbol, early: Symbol) -> Any:
+    """Return weight * value. If the input `early` is a factor, it takes the weight in advance."""
+    if isinstance(value, Symbol) and value.operation == "multiply":
+        for one, other in (value.operands, value.operands[::-1]):
+            if one is early:
+                return (weight * early) * other
+    return weight * value
+
+
 def accumulate(total: Any, term: Any) -> Any:
     """Return total + term, in one instruction if the term is a product."""
     if isinstance(term, Symbol) and term.operation == "multiply":
@@ -173,9 +192,32 @@ class Program:
         """Return [operation, *operands] in order. An operand is an earlier step's index."""
         return list(json.loads(self.text))
 
-    def reads(self, index: int) -> bool:
-        """Say whether its result depends on one of its inputs."""
-        return f'["input",{index}]' in self.text
+    @cache  # noqa: B019 (programs are few, and their kernels are kept too)
+    def reads(self, *inputs: int) -> bool:
+        """Say whether its result depends on any of these inputs."""
+        return any(["input", index] in self.steps() for index in inputs)
+
+    @cache  # noqa: B019
+    def vanishes_with(self, *inputs: int) -> bool:
+        """Say whether its form shows that it gives zero wherever these inputs all are zero."""
+        zero: list[bool] = []
+        for operation, *operands in self.steps():
+            if operation in ("input", "literal", "constant"):
+                zero.append(operands[0] in {"input": inputs, "literal": (0,)}.get(operation, ()))
+                continue
+            known = [zero[step] for step in operands]
+            match operation:
+                case "multiply":
+                    zero.append(any(known))
+                case "multiply_add":
+                    zero.append(any(known[:2]) and known[2])
+                case "divide" | "negative" | "absolute" | "sqrt":
+                    zero.append(known[0])
+                case "add" | "subtract" | "minimum" | "maximum" | "where":
+                    zero.append(all(known[-2:]))
+                case _:
+                    zero.append(False)
+        return zero[-1]
 
 
 class Formula(NamedTuple):

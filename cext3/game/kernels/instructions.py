@@ -15,8 +15,10 @@ from numba.core.codegen import get_host_cpu_features
 Emitter = Callable[..., Any]
 
 CPU_FEATURES: str = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-# Four registers to a value: four independent chains hide the latency of sqrt, exp and division.
-WIDTH = 64 if "+avx512f" in CPU_FEATURES else 32
+# An eighth of the processor's registers to a value. Its parts are independent chains, which hide
+# the latency of sqrt, exp and division, and wider values would spill to memory.
+WIDTH = 64 if "+avx512f" in CPU_FEATURES else 16
+_HAS_ROUNDING = "+sse4.1" in CPU_FEATURES or "+avx" in CPU_FEATURES or "+neon" in CPU_FEATURES
 
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
@@ -53,9 +55,19 @@ def _intrinsic(name: str) -> Emitter:
     return emit
 
 
+opaque = _intrinsic("llvm.arithmetic.fence")
+"""The same value, in no instruction, but LLVM does not see how it came about."""
+
+
 def _pick(test: str) -> Emitter:
     """A NaN in the second operand comes through."""
-    return lambda builder, a, b: builder.select(builder.fcmp_ordered(test, a, b), a, b)
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        if isinstance(a, ir.Constant):  # Shown a zero, LLVM takes two instructions in place of one.
+            a = opaque(builder, a)
+        return builder.select(builder.fcmp_ordered(test, a, b), a, b)
+
+    return emit
 
 
 def _compare(test: str) -> Emitter:
@@ -82,13 +94,16 @@ def _polynomial(builder: Any, coefficients: tuple[float, ...], x: Any) -> Any:
 
 def _split_power(builder: Any, power: Any) -> tuple[Any, Callable[[Any], Any]]:
     """Return a power's fraction in [-1/2, 1/2], and a multiplier by 2 to its whole part."""
-    rounded = builder.fadd(power, constant(_ROUNDER))
+    rounder = opaque(builder, constant(_ROUNDER))  # or its negative would take a register too
+    rounded = builder.fadd(power, rounder)
     exponent = builder.shl(builder.bitcast(rounded, _INTEGERS), _integer(_MANTISSA_BITS))
 
     def scale(value: Any) -> Any:
         return builder.bitcast(builder.add(builder.bitcast(value, _INTEGERS), exponent), FLOATS)
 
-    return builder.fsub(power, builder.fsub(rounded, constant(_ROUNDER))), scale
+    if _HAS_ROUNDING:  # The same number, sooner.
+        return builder.fsub(power, _intrinsic("llvm.roundeven")(builder, power)), scale
+    return builder.fsub(power, builder.fsub(rounded, rounder)), scale
 
 
 def _saturated(builder: Any, power: Any) -> Any:
@@ -97,7 +112,12 @@ def _saturated(builder: Any, power: Any) -> Any:
 
 def _bounded_exp2(builder: Any, power: Any) -> Any:
     fraction, scale = _split_power(builder, _saturated(builder, power))
-    return scale(_polynomial(builder, _EXP2_POLYNOMIAL, fraction))
+    # Estrin's scheme, whose chain of dependent instructions is shorter than Horner's.
+    high, middle, low = (
+        _polynomial(builder, _EXP2_POLYNOMIAL[k : k + 2], fraction) for k in (0, 2, 4)
+    )
+    square = builder.fmul(fraction, fraction)
+    return scale(_fused(builder, _fused(builder, high, square, middle), square, low))
 
 
 def _exp2(builder: Any, power: Any) -> Any:

@@ -27,7 +27,15 @@ from numba.extending import (
 
 from cext3.game.kernels.arithmetic import Rows, against_odds, bounded_exp2, multiply_add
 from cext3.game.kernels.formula import Program
-from cext3.game.kernels.instructions import EMITTERS, FLOATS, WIDTH, Emitter, broadcast, constant
+from cext3.game.kernels.instructions import (
+    EMITTERS,
+    FLOATS,
+    WIDTH,
+    Emitter,
+    broadcast,
+    constant,
+    opaque,
+)
 
 inlined = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
 
@@ -131,13 +139,14 @@ def evaluate(_typing: Any, program: Any, constants: Any, inputs: Any) -> Any:
 
 
 def _row_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    _keep_loops_tight(builder)
     rows = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.gep(builder.bitcast(rows.data, FLOATS.as_pointer()), [arguments[1]])
 
 
 @intrinsic
 def load(_typing: Any, rows: Any, row: Any) -> Any:
-    """Read one row of a contiguous (rows, WIDTH) float32 array."""
+    """Read one row of a contiguous (..., WIDTH) float32 array, counted as if it had two axes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_row_address(context, builder, signature, arguments), align=4)
@@ -151,9 +160,59 @@ def store(_typing: Any, rows: Any, row: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _row_address(context, builder, signature, arguments)
-        builder.store(_spread(context, builder, arguments[2], value), address, align=4)
+        # Shown a choice that may keep what is there, LLVM makes a masked store, which is slow.
+        stored = opaque(builder, _spread(context, builder, arguments[2], value))
+        builder.store(stored, address, align=4)
 
     return types.none(rows, types.intp, value), generate
+
+
+@intrinsic
+def spread(_typing: Any, numbers: Any, index: Any) -> Any:
+    """Read one number of a contiguous array, counted as if it were flat, into every lane."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        first = context.make_array(numbers)(context, builder, arguments[0]).data
+        number = builder.load(builder.gep(first, [arguments[1]]))
+        return _spread(context, builder, number, numbers.dtype)
+
+    return _LANES(numbers, types.intp), generate
+
+
+def _keep_loops_tight(builder: Any) -> None:
+    # Unrolled, loops over lanes spill registers and are slow to compile. Unaligned, spills stall.
+    builder.function.attributes.add("optsize")
+    builder.function.attributes.alignstack = 64
+
+
+@intrinsic
+def inner_loops(_typing: Any) -> Any:
+    """Mark a kernel as one whose speed matters, and whose array arguments never overlap."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, _arguments: Any) -> None:
+        _keep_loops_tight(builder)
+        for argument in builder.function.args:
+            if isinstance(argument.type, ir.PointerType):
+                argument.add_attribute("noalias")
+
+    return types.none(), generate
+
+
+@intrinsic
+def zeros(_typing: Any) -> Any:
+    return _LANES(), lambda *_: constant(0)
+
+
+@intrinsic
+def every(_typing: Any, test: Any) -> Any:
+    """Say whether a comparison holds in all lanes."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        bits = ir.IntType(WIDTH)
+        failed = builder.bitcast(builder.fcmp_ordered("==", arguments[0], constant(0)), bits)
+        return builder.icmp_unsigned("==", failed, bits(0))
+
+    return types.boolean(_LANES), generate
 
 
 @intrinsic

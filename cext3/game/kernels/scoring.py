@@ -1,81 +1,149 @@
-"""Score a tile of creators against a block of users: the part that every kernel shares.
+"""Score a tile of creators against a stretch of users: the part that every kernel shares.
 
-Users come as (blocks, d, WIDTH), and creators are taken in tiles the size of `points`, so that a
-block serves a whole tile from the first-level cache.
+Users come in blocks, (blocks, d, WIDTH). A block serves a whole tile from the first-level cache,
+and a stretch is as many blocks as leave their relevance there too. Relevance has a row for each
+block of the stretch and, within that, for each creator of the tile.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
-from cext3.game.kernels.arithmetic import Rows
+from cext3.game.kernels.arithmetic import Array, Lanes, Rows
+from cext3.game.kernels.compilation import Function, Routine, floats
 from cext3.game.kernels.formula import Program
 from cext3.game.kernels.instructions import WIDTH
-from cext3.game.kernels.lanes import evaluate, inlined, load, prefetch, store
+from cext3.game.kernels.lanes import (
+    evaluate,
+    inlined,
+    inner_loops,
+    load,
+    prefetch,
+    spread,
+    store,
+    zeros,
+)
 
-Array = NDArray[np.float64]
-
-CACHED_USERS = 16_384
-"""More users than this outgrow the caches, and are worth fetching ahead."""
-
-QUALITY, CEILING = range(2)
-"""Columns of creators' `traits`. Matching sees a creator's relevance capped at its ceiling."""
+LARGEST_TILE = 40
+STRETCH_ROWS = max(5120 // WIDTH, LARGEST_TILE)
+CACHED_COORDINATES = 100_000
+"""Users with more coordinates than this outgrow the caches, and are worth fetching ahead."""
 
 
-Frame = tuple[Array, float, Rows, Rows]
-"""(origin, scale, term's constants, link's). Coordinates are (position - origin) * scale."""
+class Frame(NamedTuple):
+    """A relevance, for which coordinates are (position - origin) * scale."""
+
+    score: int
+    """The address of its `SCORE`."""
+    origin: Array
+    scale: float
+    of_term: Rows
+    of_link: Rows
+    """The constants of its two programs."""
 
 
-def tile_size(blocks: int) -> int:
-    """Larger tiles read users less often; smaller ones keep their rivals in cache."""
-    return 40 if blocks * WIDTH > CACHED_USERS else 20
+class Creators(NamedTuple):
+    coordinates: Array
+    quality: Rows
+    present: NDArray[np.bool_]
+
+
+class Tile(NamedTuple):
+    """Room for a tile of creators, and their relevance to a stretch of users."""
+
+    points: Rows
+    """(LARGEST_TILE, d), in the frame."""
+    quality: Rows
+    ceiling: Rows
+    """Matching sees a creator's relevance capped at this."""
+    relevance: Rows
+    """(STRETCH_ROWS, WIDTH)."""
+
+
+SCORE = Routine(
+    types.none(*[floats(1)] * 2, floats(3), *[types.intp] * 3, floats(2), floats(1), floats(2))
+)
+_call_score = SCORE.call
+
+
+def build_score(term: Program, link: Program) -> Function:
+    def score(
+        of_term: Rows,
+        of_link: Rows,
+        users: Rows,
+        start: int,
+        stop: int,
+        count: int,
+        points: Rows,
+        quality: Rows,
+        relevance: Rows,
+    ) -> None:
+        inner_loops()
+        dim, whole = users.shape[1], count - count % 4
+        fetched = dim // (count // 4) + 1 if whole and users.size > CACHED_COORDINATES else 0
+        given = of_term, of_link, users, start, count, points, quality, relevance
+        for block in range(start, stop):
+            for row in range(0, whole, 4):
+                for ahead in range(fetched):
+                    prefetch(users, (block + 1) * dim + row // 4 * fetched + ahead)
+                rows = row, row + 1, row + 2, row + 3
+                _score_four(term, link, given, (block, block, block, block), rows)
+        for row in range(whole, count):
+            for block in range(start, stop, 4):
+                last = stop - 1
+                blocks = block, min(block + 1, last), min(block + 2, last), min(block + 3, last)
+                _score_four(term, link, given, blocks, (row, row, row, row))
+
+    return score
 
 
 @inlined
-def place(creators: Array, origin: Array, scale: float, points: Rows) -> int:
-    """Write as many creators as fit to `points`, in the kernels' frame, and return how many."""
-    count = min(len(creators), len(points))
-    for row in range(count):
-        for axis in range(creators.shape[1]):
-            points[row, axis] = (creators[row, axis] - origin[axis]) * scale
-    return count
+def _score_four(term: Program, link: Program, given: tuple, blocks: tuple, rows: tuple) -> None:
+    """Four sums at a time share their loads, and are enough to keep the processor busy."""
+    of_term, of_link, users, start, count, points, quality, relevance = given
+    dim = users.shape[1]
+
+    def add(total: Lanes, k: int, axis: int) -> Lanes:
+        pair = load(users, blocks[k] * dim + axis), spread(points, rows[k] * dim + axis)
+        return evaluate(term, of_term, (total, pair[0], pair[1]))
+
+    def finish(total: Lanes, k: int) -> None:
+        linked = evaluate(link, of_link, (total, spread(quality, rows[k])))
+        store(relevance, (blocks[k] - start) * count + rows[k], linked)
+
+    a = b = c = d = zeros()
+    for axis in range(dim):
+        a, b, c, d = add(a, 0, axis), add(b, 1, axis), add(c, 2, axis), add(d, 3, axis)
+    finish(a, 0)
+    finish(b, 1)
+    finish(c, 2)
+    finish(d, 3)
 
 
 @inlined
-def _fetch_next(block: Rows, part: int, parts: int) -> None:
-    """Start fetching one part of the block that follows `block` in memory."""
-    rows = block.size // WIDTH
-    for row in range(rows * part // parts, rows * (part + 1) // parts):
-        prefetch(block, rows + row)
+def score(frame: Frame, users: Rows, start: int, stop: int, tile: Tile, count: int) -> None:
+    """Fill the relevance of a tile's first `count` creators to the blocks from `start`."""
+    constants, creators = (frame.of_term, frame.of_link), (tile.points, tile.quality)
+    _call_score(frame.score, (*constants, users, start, stop, count, *creators, tile.relevance))
 
 
 @inlined
-def score(
-    term: Program,
-    link: Program,
-    term_constants: Rows,
-    link_constants: Rows,
-    everyone: Rows,
-    block: int,
-    points: Rows,
-    traits: Rows,
-    relevance: Rows,
-    beside: Rows,
-) -> None:
-    """Fill a row of `relevance` for each point and one block of users.
+def place(frame: Frame, coordinates: Array, tile: Tile, row: int) -> None:
+    """Write one creator's coordinates to a row of a tile."""
+    for axis in range(len(coordinates)):
+        tile.points[row, axis] = (coordinates[axis] - frame.origin[axis]) * frame.scale
 
-    Meanwhile fetch the next block, of users and of the array `beside` that the caller reads.
-    """
-    users = everyone[block]
-    # Two points at a time share each load, and keep enough sums in flight to fill the processor.
-    for first in range(0, len(points), 2):
-        if len(everyone) * WIDTH > CACHED_USERS:
-            _fetch_next(users, first // 2, (len(points) + 1) // 2)
-            _fetch_next(beside[block], first // 2, (len(points) + 1) // 2)
-        second = min(first + 1, len(points) - 1)
-        one = evaluate(term, term_constants, (0.0, load(users, 0), points[first, 0]))
-        other = evaluate(term, term_constants, (0.0, load(users, 0), points[second, 0]))
-        for axis in range(1, len(users)):
-            one = evaluate(term, term_constants, (one, load(users, axis), points[first, axis]))
-            other = evaluate(term, term_constants, (other, load(users, axis), points[second, axis]))
-        store(relevance, first, evaluate(link, link_constants, (one, traits[first, QUALITY])))
-        store(relevance, second, evaluate(link, link_constants, (other, traits[second, QUALITY])))
+
+@inlined
+def gather(frame: Frame, creators: Creators, start: int, stop: int, tile: Tile) -> tuple[int, int]:
+    """Fill a tile with those present from `start` on. Return how many, and where to go on."""
+    count = 0
+    while start < stop and count < LARGEST_TILE:
+        if creators.present[start]:
+            place(frame, creators.coordinates[start], tile, count)
+            tile.quality[count] = creators.quality[start]
+            count += 1
+        start += 1
+    return count, start

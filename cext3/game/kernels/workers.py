@@ -1,22 +1,27 @@
 """Threads and their working memory. Work is split so that results never depend on the split."""
 
+import math
 import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import numpy as np
 
 from cext3.game.kernels.arithmetic import Rows
+from cext3.game.kernels.earnings import Ledger
+from cext3.game.kernels.instructions import WIDTH
 from cext3.game.kernels.lanes import aligned_empty
-from cext3.game.kernels.scoring import tile_size
+from cext3.game.kernels.scoring import LARGEST_TILE, STRETCH_ROWS, Tile
+from cext3.game.kernels.search import Memory
 
 # Below this many user-creator pairs, starting threads costs more than it saves.
 PAIRS_PER_THREAD = 2_000_000
 # Each thread needs working memory for every user, and more of them only queue for memory.
 MOST_THREADS = 8
-
-_local = threading.local()
+_CACHED_RIVALS_BYTES = 300_000
+NOTHING_KEPT = np.empty((0, 0, WIDTH), np.float32)
 
 
 def available_threads() -> int:
@@ -28,24 +33,67 @@ def available_threads() -> int:
     return min(cores or 1, MOST_THREADS)
 
 
-def in_parts(work: Callable[[slice], None], count: int, threads: int) -> None:
-    """Call `work` on slices that cover range(count), each on a thread of its own."""
-    if (threads := min(threads, count)) <= 1:
-        work(slice(None))
+def in_parts(work: Callable[[int, int], None], count: int, threads: int) -> None:
+    """Call `work(first, last)` on ranges that cover range(count), each on a thread of its own."""
+    if threads <= 1 or count <= 1:
+        work(0, count)
         return
-    parts = [slice(count * k // threads, count * (k + 1) // threads) for k in range(threads)]
+    threads = min(threads, count)
+    bounds = [count * k // threads for k in range(threads + 1)]
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, parts))
+        list(pool.map(work, bounds, bounds[1:]))
 
 
-def workspace(blocks: int, dim: int, rival_rows: int) -> tuple[Rows, Rows, Rows]:
-    """Return this thread's scratch, points (tile, d) and rivals (blocks, tile, rows, WIDTH)."""
-    if getattr(_local, "shape", None) != (blocks, dim, rival_rows):
-        _local.shape = (blocks, dim, rival_rows)
-        tile = tile_size(blocks)
-        _local.arrays = (
-            aligned_empty(2 * tile),
-            np.empty((tile, dim), np.float32),
-            aligned_empty(blocks, tile, rival_rows),
+def _tile_size(blocks: int, rival_rows: int) -> int:
+    """Take as many creators as leave their rivals in cache, or else read users least often."""
+    fitting = _CACHED_RIVALS_BYTES // (blocks * rival_rows * 4 * WIDTH) // 4 * 4
+    return min(fitting, LARGEST_TILE) if fitting >= 8 else LARGEST_TILE
+
+
+class Workspace(threading.local):
+    """Each thread's working memory, which is reused because fresh pages are slow."""
+
+    def __init__(self) -> None:
+        self._pools: dict[str, Rows] = {}
+        self._kept, self._kept_for = NOTHING_KEPT, object()
+        self.tile = lru_cache(8)(self._tile)
+        self.memory = lru_cache(32)(self._memory)
+
+    def rows(self, use: str, *shape: int) -> Rows:
+        """Return a (*shape, WIDTH) array that lasts until the next is taken for the same use."""
+        size = math.prod(shape)
+        if use not in self._pools or len(self._pools[use]) < size:
+            self.memory.cache_clear()  # or it would hold on to the old pool
+            self._pools[use] = aligned_empty(size)
+        return self._pools[use][:size].reshape(*shape, WIDTH)
+
+    def _tile(self, dim: int) -> Tile:
+        relevance = aligned_empty(STRETCH_ROWS)
+        relevance[:] = 0
+        quality, ceiling = np.zeros((2, LARGEST_TILE), np.float32)
+        return Tile(np.zeros((LARGEST_TILE, dim), np.float32), quality, ceiling, relevance)
+
+    def _memory(self, blocks: int, dim: int, rival_rows: int, most: int) -> Memory:
+        """Return room to search with rivals kept for `blocks`, and tiles of at `most` so many."""
+        size = min(_tile_size(blocks, rival_rows), most)
+        ledger = Ledger(
+            aligned_empty(LARGEST_TILE),
+            self.rows("rivals", blocks, size, rival_rows),
+            np.empty((blocks, size), bool),
+            np.empty((STRETCH_ROWS + 1, 2), np.int32),
         )
-    return _local.arrays
+        room = np.empty((3, LARGEST_TILE, dim)), np.zeros((3, LARGEST_TILE)), np.empty(dim)
+        return Memory(self.tile(dim), ledger, *room)
+
+    def keep(self, owner: object, blocks: int, creators: int) -> Rows:
+        """Return room for the relevance of every pair, in place of the last owner's."""
+        if self._kept.shape[:2] != (blocks, creators):
+            self._kept = self.rows("kept", blocks, creators)
+        self._kept_for = owner
+        return self._kept
+
+    def kept(self, owner: object) -> Rows:
+        return self._kept if owner is self._kept_for else NOTHING_KEPT
+
+
+WORKSPACE = Workspace()

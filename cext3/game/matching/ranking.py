@@ -7,16 +7,18 @@ creator that fell off it, and how many such there were. Together they count any 
 import numpy as np
 
 from cext3.game.kernels.arithmetic import Lanes, Rows
-from cext3.game.kernels.lanes import inlined, load, store
+from cext3.game.kernels.lanes import every, inlined, load, store
 from cext3.game.matching.rule import NOBODY
 
 NONE_DROPPED = (NOBODY, 0.0)
+_HEAT = 10
+"""Newcomers that compete among themselves before any meets the ranking."""
 
 
 @inlined
-def insert(ranking: Rows, newcomer: Lanes) -> Lanes:
-    """Put a creator in its place, and return the one that drops off."""
-    for rank in range(len(ranking)):
+def _insert(ranking: Rows, highest: int, newcomer: Lanes) -> Lanes:
+    """Put a creator in its place, at rank `highest` or below, and return the one that drops off."""
+    for rank in range(highest, len(ranking)):
         held = load(ranking, rank)
         store(ranking, rank, np.maximum(held, newcomer))
         newcomer = np.minimum(held, newcomer)
@@ -24,11 +26,34 @@ def insert(ranking: Rows, newcomer: Lanes) -> Lanes:
 
 
 @inlined
+def _promote_best(relevance: Rows, first: int, end: int) -> Lanes:
+    """Bring the highest of some rows to the first, and return it."""
+    best = load(relevance, first)
+    for row in range(first + 1, end):
+        other = load(relevance, row)
+        store(relevance, row, np.minimum(other, best))
+        best = np.maximum(other, best)
+    store(relevance, first, best)
+    return best
+
+
+@inlined
 def insert_all(ranking: Rows, dropped: Rows, relevance: Rows) -> None:
-    for row in range(len(relevance)):
-        last, best = insert(ranking, load(relevance, row)), load(dropped, 0)
-        store(dropped, 1, np.where(last > best, 0.0, load(dropped, 1)) + (last >= best))
-        store(dropped, 0, np.maximum(last, best))
+    """Each heat goes in best first, until the rest of it is too low for every user."""
+    level, tied = load(dropped, 0), load(dropped, 1)
+    for start in range(0, len(relevance), _HEAT):
+        row, end = start, min(start + _HEAT, len(relevance))
+        while row < end:
+            best = _promote_best(relevance, row, end)
+            if every(best <= level):
+                break
+            last = _insert(ranking, row - start, best)
+            tied = np.where(last > level, 0.0, tied) + (last >= level)
+            level, row = np.maximum(last, level), row + 1
+        for rest in range(row, end):
+            tied += load(relevance, rest) == level
+    store(dropped, 0, level)
+    store(dropped, 1, tied)
 
 
 @inlined

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cext3.game.kernels.arithmetic import NOBODY as NOBODY
 from cext3.game.kernels.arithmetic import Lanes, Rows
 from cext3.game.kernels.lanes import inlined
-
-NOBODY = -1e9
-"""The relevance of an empty place in a ranking: so low that it has no share at any temperature."""
 
 
 @inlined
@@ -46,3 +44,6 @@ class Matching:
     """The utility of a user who chooses nobody, if users may."""
     leave_one_out_for_share: Callable[[Rows, Lanes, Rows], object] | None = None
     """A quicker `leave_one_out`, if there is one, after which only match probability is right."""
+    cutoff: Callable[[Rows], Lanes] | None = None
+    """(summary) -> a relevance below which any creator has no match probability and adds nothing,
+    if there is one. Such pairs are skipped."""

@@ -89,6 +89,10 @@ def counterfactual(summary: Rows, rivals: Rows, relevance: Lanes) -> tuple[Lanes
     return share, utility - load(rivals, RIVAL_UTILITY), utility
 
 
+def cutoff(summary: Rows) -> Lanes:
+    return load(summary, len(summary) - 1)
+
+
 def slate_matching(
     attention: Callable[[np.ndarray], np.ndarray], outside_option: float | None, log_sum: bool
 ) -> Matching:
@@ -105,4 +109,5 @@ def slate_matching(
         2,
         outside_option,
         leave_one_out_for_share,
+        cutoff,
     )

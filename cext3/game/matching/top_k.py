@@ -6,16 +6,16 @@ A summary is that of `softmax` for the top K, followed by the ranking itself.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cext3.game.kernels.arithmetic import Lanes, Rows
-from cext3.game.kernels.lanes import inlined, load, store
+from cext3.game.kernels.arithmetic import Lanes, Rows, bounded_exp2, multiply_add
+from cext3.game.kernels.lanes import inlined, load, store, zeros
 from cext3.game.matching import softmax
 from cext3.game.matching.ranking import NONE_DROPPED, count_around, insert_all
 from cext3.game.matching.rule import NOBODY, Matching
 
 # LAST_IN and FIRST_OUT are the relevance at ranks K and K + 1. For each, OPEN counts the places
 # left to creators at that level, and TIED those creators. DROPPED takes two rows.
-PLACES, LAST_IN, OPEN_IN, TIED_IN, FIRST_OUT, OPEN_OUT, TIED_OUT, SCRATCH, DROPPED = range(
-    softmax.SUMMARY_ROWS, softmax.SUMMARY_ROWS + 9
+PLACES, LAST_IN, OPEN_IN, TIED_IN, FIRST_OUT, OPEN_OUT, TIED_OUT, DROPPED = range(
+    softmax.SUMMARY_ROWS, softmax.SUMMARY_ROWS + 8
 )
 RANKING = DROPPED + len(NONE_DROPPED)
 THRESHOLD, TIE_CHANCE, STAND_IN_GAIN = range(softmax.RIVAL_ROWS, softmax.RIVAL_ROWS + 3)
@@ -41,17 +41,20 @@ def add_creators(summary: Rows, relevance: Rows) -> None:
 
 def expected_utility(summary: Rows) -> Lanes:
     ranking, places = summary[RANKING : _ranking_end(summary)], load(summary, PLACES)
-    store(summary, softmax.LEADER, NOBODY)
-    store(summary, softmax.RUNNER_UP, NOBODY)
-    store(summary, softmax.REST_POOL, 0.0)
-    store(summary, softmax.REST_YIELD, 0.0)
-    last_in = first_out = load(ranking, 0)
-    for rank in range(len(ranking) - 1):
+    runner_up = np.where(places > 1, load(ranking, 1), NOBODY)
+    last_in, first_out = load(ranking, 0), load(ranking, 1)
+    pool, earned = zeros() + 1.0, runner_up
+    for rank in range(1, len(ranking) - 1):
         inside = places > rank
         last_in = np.where(inside, load(ranking, rank), last_in)
         first_out = np.where(inside, load(ranking, rank + 1), first_out)
-        store(summary, SCRATCH, np.where(inside, load(ranking, rank), NOBODY))
-        softmax.add_creators(summary, summary[SCRATCH : SCRATCH + 1])
+        appeal = bounded_exp2(load(summary, softmax.DECAY) * (runner_up - load(ranking, rank)))
+        appeal *= inside * (rank > 1)
+        pool, earned = pool + appeal, multiply_add(appeal, load(ranking, rank), earned)
+    store(summary, softmax.LEADER, load(ranking, 0))
+    store(summary, softmax.RUNNER_UP, runner_up)
+    store(summary, softmax.REST_POOL, pool)
+    store(summary, softmax.REST_YIELD, earned)
     store(summary, LAST_IN, last_in)
     store(summary, FIRST_OUT, first_out)
     for level, open_places, tied in ((LAST_IN, OPEN_IN, TIED_IN), (FIRST_OUT, OPEN_OUT, TIED_OUT)):
@@ -82,6 +85,16 @@ def counterfactual(summary: Rows, rivals: Rows, relevance: Lanes) -> tuple[Lanes
     return chance * share, gain, load(rivals, softmax.RIVAL_UTILITY) + stand_in_gain + gain
 
 
+def cutoff(summary: Rows) -> Lanes:
+    return load(summary, FIRST_OUT)
+
+
 TOP_K = Matching(
-    blank, add_creators, expected_utility, leave_one_out, counterfactual, softmax.RIVAL_ROWS + 3
+    blank,
+    add_creators,
+    expected_utility,
+    leave_one_out,
+    counterfactual,
+    softmax.RIVAL_ROWS + 3,
+    cutoff=cutoff,
 )

@@ -1,5 +1,6 @@
 """Where content may lie."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -48,10 +49,6 @@ class ContentSpace(Part):
         nudge = 1e-6 / np.maximum(lengths(gradient)[..., None], 1e-150)
         return (self.project(points + nudge * gradient) - points) / nudge
 
-    def compiled(self) -> dict[str, Any] | None:
-        """Return the search kernel's terms for a `step`, if it has any."""
-        return None
-
     def _steps_like(self, built_in: type["ContentSpace"]) -> bool:
         return type(self).project is built_in.project and type(self).step is built_in.step
 
@@ -67,9 +64,6 @@ class Free(ContentSpace):
     def along(self, points: Array, gradient: Array) -> Array:
         return gradient if self._steps_like(Free) else super().along(points, gradient)
 
-    def compiled(self) -> dict[str, Any] | None:
-        return {} if self._steps_like(Free) else None
-
 
 class _Pointwise(ContentSpace):
     """A space whose projection is a function in `pointwise`, which is imported only when needed."""
@@ -79,17 +73,24 @@ class _Pointwise(ContentSpace):
     def _parameters(self) -> tuple[float, ...]:
         return ()
 
+    def _projection(self) -> tuple[Callable[[Array, Array], None], Array]:
+        from cext3.game import pointwise
+
+        return getattr(pointwise, self.function), np.array(self._parameters(), float)
+
     def project(self, points: Array) -> Array:
-        from cext3.game import pointwise
+        from cext3.game.pointwise import apply
 
-        function = getattr(pointwise, self.function)
-        return pointwise.apply(function, points, np.array(self._parameters(), float))
+        return apply(points, *self._projection())
 
-    def compiled(self) -> dict[str, Any] | None:
-        from cext3.game import pointwise
 
-        projection = getattr(pointwise, self.function), np.array(self._parameters(), float)
-        return pointwise.projection_terms(*projection) if self._steps_like(_Pointwise) else None
+def compiled_step(space: ContentSpace) -> dict[str, Any] | None:
+    """Return a space's `step` as terms of the search kernel, unless it is a subclass's own."""
+    if isinstance(space, _Pointwise) and space._steps_like(_Pointwise):
+        from cext3.game.pointwise import projection_terms
+
+        return projection_terms(*space._projection())
+    return {} if space._steps_like(Free) else None
 
 
 class Sphere(_Pointwise):

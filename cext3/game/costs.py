@@ -33,27 +33,25 @@ class Costs(Part):
         """Return the cost of each move between (..., d) points."""
         return self.moving * lengths(end - start)
 
-    @property
-    def moves_are_free(self) -> bool:
-        return type(self) is Costs and not self.moving
 
-    def gradient(self, content: Array) -> Array:
-        """Return the gradient, (k, d), of all that it would cost to be near some content."""
-        if type(self) is not Costs:
-            return numerical_gradient(
-                lambda x: self.of_content(x) + self.of_move(content, x), content
-            )
-        length = lengths(content)[:, None]
-        return (
-            self.production * self.power * np.where(length, length, 1) ** (self.power - 2) * content
+def cost_gradient(costs: Costs, content: Array) -> Array:
+    """Return the gradient, (k, d), of all that it would cost to be near some content."""
+    if type(costs) is not Costs:
+        return numerical_gradient(
+            lambda x: costs.of_content(x) + costs.of_move(content, x), content
         )
+    length = lengths(content)[:, None]
+    rise = costs.production * costs.power * np.where(length, length, 1) ** (costs.power - 2)
+    return np.asarray(rise * content)
 
-    def compiled(self) -> dict[str, Any] | None:
-        """Return these costs as the search kernel's terms, unless they are a subclass's own."""
-        from cext3.game.pointwise import cost_terms
 
-        parameters = self.fixed, self.production, self.power, self.moving
-        return cost_terms(np.array(parameters, float)) if type(self) is Costs else None
+def compiled_cost(costs: Costs | None) -> dict[str, Any] | None:
+    """Return some costs as terms of the search kernel, unless they are a subclass's own."""
+    from cext3.game.pointwise import cost_terms
+
+    if type(costs) is not Costs:
+        return {} if costs is None else None
+    return cost_terms(np.array([costs.fixed, costs.production, costs.power, costs.moving], float))
 
 
 COSTS = Catalogue("cost", Costs, power_law=Costs)

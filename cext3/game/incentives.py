@@ -112,7 +112,7 @@ class Incentives:
             totals = all_totals[:, ids].T
         if self.costs is not None:
             totals = totals - self.costs.of_content(points)
-            if not self.costs.moves_are_free:
+            if self.costs.moving or type(self.costs) is not Costs:
                 # An absent creator has nothing to move.
                 moving = self.costs.of_move(standing[ids, None], points)
                 totals -= moving * self.market.present[ids, None]

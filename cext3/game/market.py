@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cext3.game.kernels import earnings, search, slopes, summaries
+from cext3.game.kernels import loops, search, slopes, summaries
 from cext3.game.kernels.arithmetic import Rows
 from cext3.game.kernels.compilation import compiled
 from cext3.game.kernels.formula import Program
@@ -184,10 +184,10 @@ class Market:
         plan = search.Search(jumps, steps, _NO_ERRORS if errors is None else errors, moved, totals)
         *parts, cutoff = self._pay_parts(formula.program)
         if cutoff is None:
-            routine = earnings.EARN.address(earnings.build_earn, *parts)
+            routine = loops.EARN.address(loops.build_earn, *parts)
         else:
-            routine = earnings.EARN.address(earnings.build_earn_above_cutoff, *parts, cutoff)
-        pay = earnings.Pay(routine, formula.constants, users.pack(weights), float(rule.floor))
+            routine = loops.EARN.address(loops.build_earn_above_cutoff, *parts, cutoff)
+        pay = loops.Pay(routine, formula.constants, users.pack(weights), float(rule.floor))
         asked = pay, terms._replace(encode=scorer.encoder) if scorer.encodes else terms, plan
         rows = users.matching.rival_rows + (cutoff is not None)
         room = blocks if totals.shape[1] > 1 else 1, dim, rows
@@ -227,7 +227,7 @@ class Market:
         users, scorer, formula = self.users, self.users.scorer, rule.formula()
         *parts, cutoff = self._pay_parts(formula.program)
         routine = slopes.RISE.address(slopes.build_rise, *parts, cutoff or slopes.no_cutoff)
-        pay = earnings.Pay(routine, formula.constants, users.pack(weights), -np.inf)
+        pay = loops.Pay(routine, formula.constants, users.pack(weights), -np.inf)
         kernel, frame, constants = scorer.for_gradients
         asked = self._asked if self._summarised else self._asked._replace(present=_ABSENT)
         gradient, dim = np.empty_like(asked.coordinates), users.blocks.shape[1]

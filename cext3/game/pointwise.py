@@ -67,7 +67,7 @@ def power_law_cost(start: Array, point: Array, parameters: Array) -> float:
     return fixed + production * squared ** (power / 2) + moving * np.sqrt(moved)
 
 
-def apply(function: Function, points: Array, parameters: Array = NO_PARAMETERS) -> Array:
+def apply(points: Array, function: Function, parameters: Array = NO_PARAMETERS) -> Array:
     """Return (..., d) points, each as one of the maps above leaves it."""
     mapped = np.array(points, np.float64, order="C")
     compiled(map_points)(

@@ -59,7 +59,7 @@ class Cosine(Dot):
     def encode(self, points: Array) -> Array:
         from cext3.game import pointwise
 
-        return pointwise.apply(pointwise.to_unit_length, points)
+        return pointwise.apply(points, pointwise.to_unit_length)
 
 
 RELEVANCES = Catalogue("relevance", Relevance, distance=Distance, dot=Dot, cosine=Cosine)

@@ -1,6 +1,7 @@
 """Numba's cache, in real processes on a copy of the package."""
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import cext3
+from cext3.game.kernels.scoring import Frame
 
 PROGRAM = """
 import sys
@@ -62,3 +64,13 @@ def test_eight_jobs_on_an_empty_cache_each_get_their_own_kernel(copy):
     for _cold_then_warm in range(2):
         jobs = [start(copy, top_k) for top_k in (0, 1) * 4]
         assert [utility(job) for job in jobs] == [0.5, 0.75] * 4
+
+
+def test_a_pickled_game_holds_no_address_of_compiled_code_and_plays_on():
+    simulator = cext3.Simulator(
+        cext3.GameConfig(group_sizes=[30], n_creators=4, behaviour="gradient")
+    )
+    epoch = simulator.run_epoch()
+    saved = pickle.dumps((simulator, epoch))
+    assert Frame.__name__.encode() not in saved
+    assert pickle.loads(saved)[0].run_epoch().welfare == simulator.run_epoch().welfare

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from cext3 import ENVIRONMENTS, Behaviour, GameConfig, Payout, Population, Simulator, Slate
+from cext3 import ENVIRONMENTS, Behaviour, Costs, GameConfig, Payout, Population, Simulator, Slate
 from cext3.control.method import Method
 from cext3.control.methods import METHODS
 from cext3.control.recorder import record_episode
@@ -111,15 +111,29 @@ def test_plain_gradient_ascent_steps_by_the_learning_rate():
     assert sim.creators - epoch.creators == pytest.approx(0.01 * slope)
 
 
-@pytest.mark.parametrize("costs", [None, {"fixed": 1e-9}])
-def test_noisy_creators_move_alike_in_the_kernel_and_in_numpy(costs):
-    noisy = SMALL.replace(payoff_noise=0.05, lbr_candidates=2, content_space="ball")
-    sim, plain = Simulator(noisy.replace(costs=costs)), Simulator(noisy)
+class OwnCosts(Costs):
+    """The same costs, which as a subclass's the search kernel cannot take."""
+
+
+@pytest.mark.parametrize("updates", ["parallel", "sequential"])
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"lbr_candidates": 2, "content_space": "ball"},
+        {"behaviour": {"base": "best_response", "chance": 0.7}, "content_space": "simplex"},
+        {"behaviour": "gradient", "payout": [{"base": "retainer", "bonus": 0.01}, {"total": 50}]},
+    ],
+    ids=["better_response", "best_response", "gradient"],
+)
+def test_noisy_creators_move_alike_in_the_kernel_and_in_numpy(parts, updates):
+    costs = {"production": 0.3, "power": 3, "moving": 0.1}
+    noisy = SMALL.replace(payoff_noise=0.05, updates=updates, costs=costs, **parts)
+    compiled, in_numpy = Simulator(noisy), Simulator(noisy.replace(costs=OwnCosts(**costs)))
     exact = Simulator(noisy.replace(payoff_noise=0))
-    for each in (sim, plain, exact):
+    for each in (compiled, in_numpy, exact):
         run(each, 2)
-    assert sim.creators == pytest.approx(plain.creators, abs=1e-9)
-    assert not np.allclose(sim.creators, exact.creators)
+    assert compiled.creators == pytest.approx(in_numpy.creators, abs=1e-5)
+    assert not np.allclose(compiled.creators, exact.creators)
 
 
 def test_creators_leave_after_their_patience_and_the_market_may_empty():

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from cext3.game.config import GameConfig
-from cext3.game.content_space import ContentSpace
+from cext3.game.content_space import ContentSpace, compiled_step
+from cext3.game.costs import compiled_cost, cost_gradient
 from cext3.game.creators.behaviour import Behaviour, Plan, Searcher
 from cext3.game.geometry import numerical_gradient
 from cext3.game.incentives import Incentives
@@ -90,7 +91,7 @@ class Turn:
         if (schedule := terms.linear_schedule) is not None:
             slope *= schedule.rate
             if terms.costs is not None:
-                slope -= terms.costs.gradient(here)
+                slope -= cost_gradient(terms.costs, here)
         else:
             totals = self._totals
 
@@ -143,8 +144,8 @@ class Turn:
 
     def _compiled_terms(self, plan: Plan) -> Terms | None:
         """Return the terms on which a kernel can run the whole search, if it can."""
-        costs, projection = self.incentives.costs, self.space.compiled() if plan.steps.size else {}
-        cost = {} if costs is None else costs.compiled()
+        projection = compiled_step(self.space) if plan.steps.size else {}
+        cost = compiled_cost(self.incentives.costs)
         if projection is None or cost is None or not self.market.users.scorer.searchable:
             return None
         if (paid := self.incentives.linear_schedule) is None:

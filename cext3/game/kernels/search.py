@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from cext3.game.kernels.arithmetic import NOBODY, Array, Rows
 from cext3.game.kernels.compilation import Routine
-from cext3.game.kernels.earnings import Ledger, Pay, earn
 from cext3.game.kernels.lanes import inlined, load, spread, store, total
+from cext3.game.kernels.loops import Ledger, Pay, earn
 from cext3.game.kernels.scoring import STRETCH_ROWS, Creators, Tile, place, score
 from cext3.game.kernels.summaries import Users, summarise_rivals
 

@@ -5,9 +5,9 @@ from numba import types
 
 from cext3.game.kernels.arithmetic import NOBODY, Array, Lanes, Rows, multiply_add
 from cext3.game.kernels.compilation import Function, Routine, floats
-from cext3.game.kernels.earnings import Pay
 from cext3.game.kernels.formula import Program
 from cext3.game.kernels.lanes import evaluate, every, inner_loops, load, spread, store, total, zeros
+from cext3.game.kernels.loops import Pay
 from cext3.game.kernels.scoring import STRETCH_ROWS, Creators, Frame, Tile, place, score
 
 TILE = 12

@@ -10,9 +10,9 @@ from functools import lru_cache
 import numpy as np
 
 from cext3.game.kernels.arithmetic import Rows
-from cext3.game.kernels.earnings import Ledger
 from cext3.game.kernels.instructions import WIDTH
 from cext3.game.kernels.lanes import aligned_empty
+from cext3.game.kernels.loops import Ledger
 from cext3.game.kernels.scoring import LARGEST_TILE, STRETCH_ROWS, Tile
 from cext3.game.kernels.search import Memory
 

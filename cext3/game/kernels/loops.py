@@ -1,6 +1,6 @@
-"""Add up what a stretch of users pays a tile of creators, under a matching rule and a pay rule.
+"""The compiled loops that add up what a stretch of users pays a tile of creators.
 
-This is a loop apart from scoring, because a processor cannot overlap enough of the joint one.
+They are apart from scoring, because a processor cannot overlap enough of the joint loop.
 A `rule` maps (relevance, share, gain, utility, a user's weight, a sum) to the new sum.
 """
 

@@ -23,10 +23,15 @@ class Evidence:
     def __init__(self, results: Results) -> None:
         self._results = results
 
+    @property
+    def table5_methods(self) -> list[str]:
+        return self._results.manifest.table5_methods
+
     def _require(self, method: str, environment: str, grid: str = MAIN) -> Entry:
         grids = self._results.manifest.grids
         if grid not in grids or (entry := grids[grid].entry(method, environment)) is None:
-            raise Missing(f"{method} in {environment}" + f" ({grid})" * (grid != MAIN))
+            pair = f"{method} in {environment}"
+            raise Missing(pair if grid == MAIN else f"{pair} ({grid})")
         return entry
 
     def _cells(self, method: str, environment: str) -> list[xr.Dataset]:

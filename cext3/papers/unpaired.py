@@ -40,4 +40,9 @@ def table(results: Results, method: str) -> Table:
         "populations, and the best is set beside its own mean. This is a possible source of the "
         "paper's gains, not a proven one: the paper does not say that it reports such a peak."
     )
-    return Table(f"What {method} gains over itself, unpaired", data, shown, notes=[note])
+    return Table(
+        f"What {method} seems to gain over itself, if its best unpaired evaluation is reported",
+        data,
+        shown,
+        notes=[note],
+    )

@@ -14,6 +14,7 @@ from cext3.atomic import replacing, write_text
 from cext3.errors import InputError
 from cext3.loading import modules_beside
 from cext3.report.build import build_step, read_plan
+from cext3.report.docstrings import stored_file
 from cext3.report.results import Results
 from cext3.report.steps import report_code, steps
 from cext3.study.builds import Builds, parse_manifest
@@ -142,9 +143,10 @@ def _rebuild_last(source: Path, folder: Path) -> Manifest:
     manifest, root = _last_build(source)
     if missing := [root / cell for cell in manifest.cells() if not (root / cell).exists()]:
         raise InputError(f"there is no cell at {missing[0]}; run the study again")
-    for cell in manifest.cells():
-        (folder / cell).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(root / cell, folder / cell)
+    for path in (*manifest.cells(), stored_file(manifest)):
+        if (root / path).exists():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(root / path, folder / path)
     with modules_beside(root / manifest.study_folder):
         return _build(manifest, folder)
 

@@ -1,5 +1,6 @@
 """Run the steps of a report."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,9 @@ import pandas as pd
 from cext3.atomic import write_text
 from cext3.errors import InputError
 from cext3.loading import load_object, modules_beside
+from cext3.report import docstrings
 from cext3.report.catalogue import exhibits
+from cext3.report.claim_tables import claims_table
 from cext3.report.exhibit import Exhibit
 from cext3.report.results import DEMO_NOTE, Results
 from cext3.report.steps import Step, report_code, steps
@@ -18,6 +21,8 @@ from cext3.study.builds import Builds, read_manifest
 from cext3.study.manifest import Manifest
 from cext3.study.netcdf import write_netcdf
 from cext3.study.summary import summarise
+
+_CLAIMS = "cext3.papers.verdicts:claims"
 
 
 def _checked(exhibit: Exhibit, made: Any) -> Any:
@@ -40,11 +45,9 @@ def make(exhibit: Exhibit, results: Results) -> Any:
     if not results.manifest.demo:
         return made
     if exhibit.kind == "table":
-        data, shown = (
-            made.data.assign(study="demo"),
-            made.data if made.shown is None else made.shown,
-        )
-        return replace(made, data=data, shown=shown, notes=[DEMO_NOTE, *made.notes])
+        table = made.unjudged() if exhibit.experiment else made
+        data, notes = table.data.assign(study="demo"), [DEMO_NOTE, *table.notes]
+        return replace(table, data=data, shown=table.readable, notes=notes)
     from cext3.report.style import mark_as_demo
 
     mark_as_demo(made if exhibit.kind == "figure" else made.figure)
@@ -59,6 +62,21 @@ def _save(exhibit: Exhibit, results: Results) -> None:
         save_figure(made, stem)
     else:
         made.save(stem)
+
+
+def _write_claims_and_page(results: Results, everything: list[Exhibit]) -> None:
+    from cext3.report.page import page
+
+    manifest, folder = results.manifest, results.root / results.manifest.results
+    tables = {e: make(e, results) for e in everything if e.kind == "table" and not e.obstacle}
+    claims = load_object("claims", _CLAIMS, {})(results) if manifest.claims else []
+    verdicts = claims_table(claims, manifest)
+    peaks = [table.markdown() for exhibit, table in tables.items() if exhibit.name == "checkpoints"]
+    write_text(folder / "claims.md", "\n".join([verdicts.markdown(), *peaks]))
+    write_text(folder / "claims.csv", verdicts.csv())
+    plug_ins = docstrings.with_stored(manifest, results.root)
+    write_text(results.root / docstrings.stored_file(manifest), json.dumps(plug_ins, indent=1))
+    write_text(folder / "report.html", page(results, everything, tables, claims, plug_ins))
 
 
 def _remove_outdated(results: Results, records: Path) -> None:
@@ -88,10 +106,7 @@ def build_step(step: Step, results: Results) -> None:
         if exhibit.step == step.name and not exhibit.obstacle:
             _save(exhibit, results)
     if step == steps(manifest)[-1]:
-        from cext3.report.page import write_claims_and_page
-
-        tables = {e: make(e, results) for e in everything if e.kind == "table" and not e.obstacle}
-        write_claims_and_page(results, everything, tables)
+        _write_claims_and_page(results, everything)
         _remove_outdated(results, record.parent)
 
 

@@ -1,11 +1,17 @@
 """A published claim beside our measurement, and the rules that turn intervals into verdicts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from cext3.report.estimate import Estimate
 from cext3.study.statistics import Interval
 
 Verdict = Literal["holds", "does not hold", "inconclusive", "no verdict"]
+
+
+class Measurement(NamedTuple):
+    quantity: str
+    estimate: Estimate
 
 
 class Claim(NamedTuple):
@@ -15,6 +21,10 @@ class Claim(NamedTuple):
     published: str
     measured: str
     verdict: Verdict
+    measurements: Sequence[Measurement] = ()
+    """What the verdict rests on, the most telling first."""
+    exhibits: Sequence[str] = ()
+    """The names of the tables, or failing that figures, that show the results behind them."""
 
 
 def positive(interval: Interval) -> Verdict:

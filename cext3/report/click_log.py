@@ -12,6 +12,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from cext3.report.estimate import Estimate
+from cext3.report.prose import Finding
 from cext3.report.style import colours, panels, plot_intervals
 from cext3.report.table import Table
 from cext3.study.statistics import Interval, gain_interval, mean_interval
@@ -122,6 +124,10 @@ def campaign_verdict(cell: xr.Dataset) -> CampaignVerdict:
     return CampaignVerdict(True, True, sentences)
 
 
+def campaign_findings(cell: xr.Dataset) -> list[Finding]:
+    return [Finding("", text, is_headline=True) for text in campaign_verdict(cell).sentences]
+
+
 def campaign_table(cell: xr.Dataset) -> Table:
     bidders, budget = _bidders(cell), float(cell["budget"].sum())
     data = pd.DataFrame({"bidder": bidders, "budget": budget})
@@ -147,7 +153,7 @@ def campaign_table(cell: xr.Dataset) -> Table:
         )
     for contrast, intervals in zip(_contrasts(cell), _intervals(cell), strict=True):
         data[[contrast.column + end for end in ("", "_low", "_high")]] = intervals
-        texts = [interval.text(contrast.spec) for interval in intervals[1:]]
+        texts = [Estimate(found, contrast.spec, better=contrast.better) for found in intervals[1:]]
         shown[f"change in {contrast.heading}"] = ["reference", *texts]
     notes = [
         f"Totals over {cell.sizes['trial']} trials of {int(cell['auctions'].max()):,} auctions, "

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
-from cext3.report.style import PALETTE, panels, plot_intervals, plot_line, scale_to
+from cext3.report.style import panels, plot_intervals, plot_points, scale_to
 from cext3.report.table import Table
 from cext3.study.statistics import Interval, mean_interval
 
@@ -38,7 +38,8 @@ def table(cell: xr.Dataset) -> Table:
     ]
     data = pd.DataFrame(rows, columns=["variable", "at", "mean", "low", "high"])
     note = f"Means over trials, with 95% intervals. Over {_MOST_ROWS} of a variable are left out."
-    return Table("Experiment", data, notes=[note])
+    meanings = [f"{name}: {cell[name].long_name}." for name in data.variable.unique()]
+    return Table("Each variable's mean", data, notes=[*meanings, note], name_columns=2)
 
 
 def figure(cell: xr.Dataset) -> Figure:
@@ -47,7 +48,7 @@ def figure(cell: xr.Dataset) -> Figure:
     for axes, (variable, places, intervals) in zip(all_axes, found, strict=False):
         along = variable[variable.dims[0]]
         if variable.ndim == 2 and along.dtype.kind in "iuf":
-            plot_line(axes, along, intervals, PALETTE[0])
+            plot_points(axes, along, intervals)
             scale_to(axes, "x", along.values.tolist())
             axes.set_xlabel(str(along.name))
         else:

@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from cext3.report.estimate import Estimate
 from cext3.report.results import GridResults, Results
-from cext3.report.table import Table
-from cext3.report.welfare import interval_columns
+from cext3.report.table import Table, interval_columns
 from cext3.study.manifest import MAIN, Entry
 from cext3.study.statistics import NO_INTERVAL, Interval, mean_interval, ratio_interval
 
@@ -36,6 +36,7 @@ def gap_closed(found: GridResults, entry: Entry) -> Interval:
 
 def equity(results: Results) -> Table:
     found, rows, shown = results.of(), [], []
+    has_yardstick = found.grid.reference and found.grid.method_for("central")
     for entry in sorted(
         found.grid.entries, key=lambda e: found.grid.environments.index(e.environment)
     ):
@@ -45,16 +46,23 @@ def equity(results: Results) -> Table:
         }
         closed = gap_closed(found, entry)
         rows.append(labels | means | interval_columns("gap_closed", closed))
-        texts = {_HEADINGS[name]: f"{mean:.3f}" for name, mean in means.items()}
-        shown.append(labels | texts | {"gap closed": closed.text(".0f", "%")})
+        texts = {_HEADINGS[name]: Estimate(mean, ".3f") for name, mean in means.items()}
+        gap = {"gap closed": Estimate(closed, ".0f", "%")} if has_yardstick else {}
+        shown.append(labels | texts | gap)
     notes = [
-        "Means over test populations. A group is served if its centre is the nearest to some "
-        "creator. Unpaid creators earn zero or less. The gap runs from the reference to central "
-        "placement under the environment's own matching, so a method that changes matching can "
-        "pass 100%."
+        "Means over test populations. Whole episode is welfare over all epochs, and worst group "
+        "the utility of the group that is served worst. User Gini is the inequality of users' "
+        "utility, from 0 for none to 1. Top tenth is the share that the leading tenth of creators "
+        "holds. Unpaid creators are the share who earn zero or less. Groups served are the share "
+        "whose centre is the nearest to some creator."
     ]
+    if has_yardstick:
+        notes.append(
+            "The gap runs from the reference to central placement under the environment's own "
+            "matching, so a method that changes matching can pass 100%."
+        )
     data = pd.DataFrame(rows).rename(columns={"score": "welfare"})
-    return Table("More than mean welfare", data, pd.DataFrame(shown), notes=notes)
+    return Table("More than mean welfare", data, pd.DataFrame(shown), notes=notes, name_columns=2)
 
 
 def measures(results: Results, grid: str) -> Table:
@@ -74,12 +82,12 @@ def measures(results: Results, grid: str) -> Table:
         rows.append(
             labels | dict(zip(columns, (*mean, *change), strict=True)) | {"reference": reference}
         )
-        beside = {f"minus {reference}": change.text("+.4g")} if reference else {}
-        shown.append(labels | {"mean": mean.text(".4g")} | beside)
+        beside = {f"minus {reference}": Estimate(change, "+.4g")} if reference else {}
+        shown.append({"method": entry.method} | labels | {"mean": Estimate(mean, ".4g")} | beside)
     meanings = [f"{name}: {found.summary[f'measure_{name}'].long_name}." for name in names]
     title = "Measures" if grid == MAIN else f"Measures: {grid}"
     notes = [*meanings, found.sampling_note()]
-    return Table(title, pd.DataFrame(rows), pd.DataFrame(shown), notes=notes)
+    return Table(title, pd.DataFrame(rows), pd.DataFrame(shown), notes=notes, name_columns=3)
 
 
 def checkpoints(results: Results) -> Table:
@@ -91,11 +99,11 @@ def checkpoints(results: Results) -> Table:
         for split, variable in (("validation", "validation_score"), ("test", "score")):
             mean, gain = (
                 np.mean(found.values(*pair, variable)),
-                found.gain(*pair, variable=variable),
+                found.estimate(*pair, variable=variable),
             )
-            row |= {f"{split}_welfare": mean} | interval_columns(f"{split}_gain", gain)
+            row |= {f"{split}_welfare": mean} | interval_columns(f"{split}_gain", gain.interval)
             heading = "validation peak" if split == "validation" else "test score"
-            texts |= {heading: f"{mean:.4f}", f"{split} gain": gain.text(unit="%")}
+            texts |= {heading: Estimate(float(mean), ".4f"), f"{split} gain": gain}
         rows.append(row)
         shown.append(texts)
     notes = [
@@ -104,5 +112,9 @@ def checkpoints(results: Results) -> Table:
         f"same populations. {found.sampling_note()}"
     ]
     return Table(
-        "Validation peak beside test score", pd.DataFrame(rows), pd.DataFrame(shown), notes=notes
+        "Validation peak beside test score",
+        pd.DataFrame(rows),
+        pd.DataFrame(shown),
+        notes=notes,
+        name_columns=2,
     )

@@ -1,13 +1,15 @@
 """A study's stored results, as tables and figures read them."""
 
 import json
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
 from cext3.errors import InputError
+from cext3.report.estimate import Estimate
+from cext3.study.layout import cell_path
 from cext3.study.manifest import MAIN, Entry, Manifest
 from cext3.study.netcdf import DamagedError, read_netcdf
 from cext3.study.statistics import NO_INTERVAL, Interval, gain_interval
@@ -15,14 +17,18 @@ from cext3.study.stored import open_cell
 from cext3.study.summary import planned_cell
 from cext3.study.user_intervals import gain_interval_over_users
 
-DEMO_NOTE = "This is a demo: training budgets and samples are far too small to support a finding."
+DEMO_NOTE = (
+    "This is a demo. Its training and its experiments are far too short to be judged, so it marks "
+    "and judges only methods that need no training, on the few populations that it has."
+)
+_CELLS_KEPT = 32
 
 
 class GridResults:
     """One grid's summary and cells."""
 
     def __init__(self, results: "Results", name: str) -> None:
-        self.results, self._root = results, results.root
+        self.results = results
         self.grid = results.manifest.grids[name]
         path = results.root / results.manifest.results / f"{name}.nc"
         try:
@@ -60,31 +66,52 @@ class GridResults:
             )
         return gain_interval(*(self.values(m, environment, variable) for m in (method, other)))
 
+    def judges(self, method: str, over: str | None = None) -> bool:
+        """Say whether a difference may be called a gain or a loss: in a demo, not if trained."""
+        pair = method, over or self.grid.reference
+        return not self.results.manifest.demo or not any(
+            entry.trained and entry.method in pair for entry in self.grid.entries
+        )
+
+    def estimate(
+        self, method: str, environment: str, over: str | None = None, variable: str = "score"
+    ) -> Estimate:
+        """Return `gain` as it is shown."""
+        gain = self.gain(method, environment, over, variable)
+        return Estimate(gain, unit="%", better=int(self.judges(method, over)))
+
     def cells(self, entry: Entry) -> list[xr.Dataset]:
-        return [planned_cell(self._root, entry.key, seed) for seed in self.grid.seeds]
+        return [self.results.cell(entry.key, seed) for seed in self.grid.seeds]
 
     def first_cell(self, method: str, environment: str) -> xr.Dataset:
         entry = self.grid.entry(method, environment)
         assert entry is not None
-        return planned_cell(self._root, entry.key, self.grid.seeds[0])
+        return self.results.cell(entry.key, self.grid.seeds[0])
 
     def sampling_note(self) -> str:
-        if not self.on_files:
-            return self._episodes_note()
-        return (
-            f"{self._episodes_note()} In {', '.join(self.on_files)} these are episodes on one set "
-            "of test users, and intervals of gains in welfare also cover the sampling of users."
-        )
+        """Say what the intervals cover."""
+        notes = [self._episodes_note()]
+        if self.on_files:
+            notes.append(
+                f"In {', '.join(self.on_files)} these are episodes on one set of test users, and "
+                "intervals of gains in welfare also cover the sampling of users."
+            )
+        if not all(map(self.judges, self.grid.methods)):
+            notes.append("A demo calls no gain or loss of a trained method clear.")
+        return " ".join(notes)
 
     def _episodes_note(self) -> str:
         seeds, episodes = len(self.grid.seeds), self.grid.test_episodes
+        if seeds * episodes == 1:
+            return "One seed and one test population give no interval."
         if seeds > 1:
             return (
                 f"{seeds} seeds × {episodes} test populations; brackets are paired 95% intervals."
             )
+        is_trained = any(entry.trained for entry in self.grid.entries)
         return (
             f"One seed × {episodes} test populations; brackets are paired 95% intervals over "
-            "populations, and leave out the chance in training."
+            f"populations{', and leave out the chance in training' if is_trained else ''}."
         )
 
 
@@ -94,6 +121,14 @@ class Results:
     def __init__(self, manifest: Manifest, root: Path) -> None:
         self.manifest, self.root = manifest, root
         self._grids: dict[str, GridResults] = {}
+        # Most cells are read for several figures, but a large study's would not all fit in memory.
+        self.cell = lru_cache(_CELLS_KEPT)(self._read_cell)
+        self._versions: dict[str, str] = {}
+
+    def _read_cell(self, key: str, seed: int) -> xr.Dataset:
+        cell = planned_cell(self.root, key, seed)
+        self._versions[cell_path(key, seed)] = cell.attrs["library_versions"]
+        return cell
 
     @cached_property
     def colours(self) -> dict[str, str]:
@@ -110,13 +145,13 @@ class Results:
         return self._grids[grid]
 
     def experiment(self, label: str) -> xr.Dataset:
-        return planned_cell(self.root, self.manifest.experiments[label].key, 0)
+        return self.cell(self.manifest.experiments[label].key, 0)
 
     def library_versions(self) -> dict[str, list[str]]:
         """Return the versions that computed the cells; a long study can span several."""
         versions: dict[str, set[str]] = {}
         for path in self.manifest.cells():
-            cell = open_cell(self.root / path)
-            for library, version in json.loads(cell.attrs["library_versions"]).items():
+            text = self._versions.get(path) or open_cell(self.root / path).attrs["library_versions"]
+            for library, version in json.loads(text).items():
                 versions.setdefault(library, set()).add(version)
         return {library: sorted(found) for library, found in versions.items()}

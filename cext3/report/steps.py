@@ -6,8 +6,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from cext3.report.catalogue import exhibits, step_of
-from cext3.report.exhibit import Exhibit
+from cext3.report import docstrings
+from cext3.report.catalogue import exhibits
+from cext3.report.exhibit import LAST_STEP, Exhibit
+from cext3.report.game_catalogue import step_of
 from cext3.study.fingerprint import Roots, find_code
 from cext3.study.manifest import MAIN, Manifest
 
@@ -46,19 +48,21 @@ def steps(manifest: Manifest) -> list[Step]:
         if files := exhibit.files(manifest):
             step = exhibit.step
             found.setdefault(step, Step(step, _inputs(manifest, exhibit), [])).outputs.extend(files)
+    late = found.pop(LAST_STEP).outputs if LAST_STEP in found else []
     built = manifest.cells() + [path for step in found.values() for path in step.outputs]
     pages = [f"{manifest.results}/{name}" for name in ("claims.md", "claims.csv", "report.html")]
-    return [*found.values(), Step("claims_and_report", built, pages)]
+    outputs = [*pages, docstrings.stored_file(manifest), *late]
+    return [*found.values(), Step(LAST_STEP, built, outputs)]
 
 
 def report_code(manifest: Manifest) -> str:
-    """Return a hash of all the code that turns cells into tables, figures and the page."""
+    """Return a hash of all the code and wording that turn cells into the report."""
     folder = Path(__file__).parent
     parts = (path.relative_to(folder).with_suffix("").parts for path in folder.rglob("*.py"))
     modules = frozenset(".".join(["cext3.report", *names]) for names in parts)
-    if manifest.claims:
-        modules |= {"cext3.papers.verdicts"}
     builders = frozenset(e.builder for e in exhibits(manifest) if not e.obstacle)
     digests = find_code(Roots(modules, builders)).digests
-    template = (folder / "page.html.jinja").read_text(encoding="utf-8")
-    return hashlib.sha256(json.dumps([digests, template]).encode()).hexdigest()[:20]
+    templates = sorted([*folder.rglob("*.jinja"), *folder.rglob("*.css")])
+    texts = [path.read_text(encoding="utf-8") for path in templates]
+    hashed = [digests, texts, docstrings.of_plug_ins(manifest)]
+    return hashlib.sha256(json.dumps(hashed).encode()).hexdigest()[:20]

@@ -1,9 +1,9 @@
 """The look that all figures share. Importing this module applies it to Matplotlib."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from io import BytesIO
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -16,15 +16,17 @@ from matplotlib.ticker import NullLocator
 from numpy.typing import ArrayLike
 
 from cext3.atomic import replacing
+from cext3.report.estimate import Estimate
+from cext3.study.statistics import Interval
 
 # Okabe and Ito's colours, then Paul Tol's: both sets are safe for colour-blind readers.
 PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#332288", "#882255"),
-    *("#999933", "#44AA99", "#AA4499", "#117733", "#DDCC77", "#CC6677", "#6699CC", "#661100"),
+    *("#999933", "#44AA99", "#AA4499", "#117733", "#661100", "#CC6677", "#6699CC", "#997700"),
 )
 _METHODS = (
     *("ppo", "sac", "td3", "marginal", "cmaes", "planner"),
-    *("user_uir", "marginal_soft", "smt", "hmt", "brm", "central"),
+    *("user_uir", "marginal_soft", "smt", "hmt", "brm", "central", "groupwise", "robust_pay"),
 )
 METHOD_COLOURS = {"no_intervention": "#8C8C8C", "uir": "#000000"} | dict(
     zip(_METHODS, PALETTE, strict=False)
@@ -43,6 +45,10 @@ mpl.rcParams.update(
         "errorbar.capsize": 2,
         "savefig.dpi": 150,
         "pdf.fonttype": 42,
+        # A PDF goes by this too, and would otherwise embed the font again for a minus sign.
+        "ps.fonttype": 42,
+        # No panel has labels on top, and looking for some to clear takes a third of the layout.
+        "axes.titley": 1.0,
         # Labels may be users' own words, in which a dollar sign is no formula.
         "text.parse_math": False,
     }
@@ -106,17 +112,13 @@ def error_bars(intervals: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return mean, np.nan_to_num([mean - low, high - mean]).clip(0)
 
 
-def plot_line(
-    axes: Axes,
-    along: ArrayLike,
-    intervals: ArrayLike,
-    colour: str,
-    label: str | None = None,
-    fmt: str = "o-",
-) -> None:
-    """Draw a line through (mean, low, high) rows, with their bars."""
-    mean, reach = error_bars(intervals)
-    axes.errorbar(along, mean, reach, fmt=fmt, markersize=4, color=colour, label=label)
+def plot_points(axes: Axes, x: ArrayLike, y: ArrayLike, fmt: str = "o-", **style: Any) -> None:
+    """Draw points with their bars. Each of x and y holds numbers, or (mean, low, high) rows."""
+    (x, x_reach), (y, y_reach) = (
+        error_bars(values) if np.ndim(values) == 2 else (np.asarray(values), None)
+        for values in (x, y)
+    )
+    axes.errorbar(x, y, y_reach, x_reach, fmt, **{"markersize": 4, **style})
 
 
 def plot_intervals(
@@ -130,8 +132,7 @@ def plot_intervals(
     """Draw one (mean, low, high) for each label, from the top down, beside a line at zero."""
     palette = palette or colours(labels)
     for row, (label, interval) in enumerate(zip(labels, intervals, strict=True)):
-        mean, reach = error_bars([interval])
-        axes.errorbar(mean, [row], xerr=reach, fmt="o", markersize=4, color=palette[label])
+        plot_points(axes, [interval], [row], "o", color=palette[label])
     if zero_line:
         axes.axvline(0, color="0.6", linewidth=0.8, zorder=0)
     axes.set_yticks(range(len(labels)), labels)
@@ -157,37 +158,24 @@ def plot_gain_map(
     borders = _edges(axes.xaxis, x), _edges(axes.yaxis, y)
     axes.pcolormesh(*borders, gains[..., 0], cmap="RdBu", norm=scale)
     for row, column in np.argwhere(~np.isnan(gains[..., 0])):
-        mean, low, high = gains[row, column]
-        text = f"{round(mean, 1) + 0.0:+.1f}"
-        ink = "white" if abs(scale(mean) - 0.5) > 0.3 else "black"
-        shown = text if low > 0 or high < 0 else f"({text})"
+        gain = Estimate(Interval(*gains[row, column]), "+.1f", better=1)
+        ink = "white" if abs(scale(gain.interval.mean) - 0.5) > 0.3 else "black"
+        shown = gain.point() if gain.outcome else f"({gain.point()})"
         axes.text(x[column], y[row], shown, ha="center", va="center", color=ink, fontsize=8)
 
 
 def mark_as_demo(figure: Figure) -> None:
     """Add a line above the figure."""
     title = figure.get_suptitle()
-    label = "DEMO: small budgets, not a finding"
+    label = "DEMO: small budgets and samples"
     figure.set_figheight(figure.get_figheight() + 0.2)
     figure.suptitle(f"{label}\n{title}" if title else label, fontsize=9, color="0.25")
 
 
-def figure_files(figure: Figure) -> dict[str, bytes]:
-    """Return a figure as `png` and `pdf`, without dates, so that equal figures are equal files."""
-    # Laying out costs more than drawing, and `savefig` would do it again for each format.
-    engine, files = figure.get_layout_engine(), {}
-    if engine:
-        engine.execute(figure)
-        figure.set_layout_engine(None)
-    for ending, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
-        figure.savefig(content := BytesIO(), format=ending, metadata=metadata)
-        files[ending] = content.getvalue()
-    figure.set_layout_engine(engine)
-    return files
-
-
 def save_figure(figure: Figure, stem: Path) -> None:
     """Write `stem` as .png and .pdf."""
+    from cext3.report.figure_files import figure_files
+
     for ending, content in figure_files(figure).items():
         with replacing(stem.with_name(f"{stem.name}.{ending}")) as partial:
             partial.write_bytes(content)

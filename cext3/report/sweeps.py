@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from cext3.report.contrasts import confound_notes
+from cext3.report.estimate import Estimate
 from cext3.report.results import GridResults, Results
 from cext3.report.table import Table
 from cext3.report.welfare import welfare_row
@@ -35,17 +37,18 @@ def sweep(results: Results, name: str) -> Table:
         choice = {"validation_welfare": _validation(found, entry), "chosen": entry in chosen}
         rows.append(labels | point | welfare_row(found, entry) | labels | choice)
         if entry in swept:
-            gain = found.gain(entry.method, entry.environment)
             shown.append(
                 labels
                 | point
-                | {"validation": f"{choice['validation_welfare']:.4f}"}
-                | {"welfare": f"{rows[-1]['welfare']:.4f}"}
-                | {f"vs {found.grid.reference}": gain.text(unit="%")}
+                | {"validation": Estimate(choice["validation_welfare"], ".4f")}
+                | ({"chosen": "yes" if entry in chosen else ""} if chosen else {})
+                | {"welfare": Estimate(found.values(entry.method, entry.environment).mean(), ".4f")}
+                | {f"vs {found.grid.reference}": found.estimate(entry.method, entry.environment)}
             )
-    bold = {(row, 0) for row, entry in enumerate(swept) if entry in chosen}
-    notes = [found.sampling_note()]
+    notes = [found.sampling_note(), *confound_notes(found, swept)]
     if chosen:
-        notes.append("Bold marks the variant chosen on validation.")
-    title = f"Sweep: {name.removeprefix('sweep_')}"
-    return Table(title, pd.DataFrame(rows), pd.DataFrame(shown), bold, notes)
+        notes.append("The chosen variant has the most welfare on the validation populations.")
+    title = f"Welfare at each point of the sweep: {name.removeprefix('sweep_')}"
+    readable = pd.DataFrame(shown)
+    names = readable.columns.get_loc("validation") if shown else 1
+    return Table(title, pd.DataFrame(rows), readable, notes=notes, name_columns=names)

@@ -3,15 +3,18 @@
 import html
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from cext3.atomic import write_text
+from cext3.report.estimate import Estimate
+from cext3.study.statistics import Interval
 
 LOSS_MARK = "▼"
+_MARKS_NOTE = f"Bold marks a clear gain and {LOSS_MARK} a clear loss: the interval leaves out zero."
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -21,10 +24,10 @@ _LATEX = str.maketrans(
 )
 # An underscore inside a word, and a bracket that opens no link, mean nothing in Markdown.
 _MARKDOWN = re.compile(r"[\\`*<>|&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])")
-_INTERVAL = re.compile(r"\[[-+\d.e]+, [-+\d.e]+\]")
-_UNBROKEN = re.compile(rf"{_INTERVAL.pattern}(?: {LOSS_MARK})?|\S+")
-_LONGEST_WORD, _LONGEST_LINE = 24, 34
-"""In characters. Longer words may be broken on a page, and longer cells wrapped."""
+_INTERVAL = re.compile(rf"\[[-+\d.e]+, [-+\d.e]+\](?: {LOSS_MARK})?|± [\d.]+")
+_UNBROKEN = re.compile(rf"{_INTERVAL.pattern}|\S+")
+_LONGEST_WORD, _LONGEST_LINE = 24, 40
+"""In characters. Longer words may be broken on a page, and longer cells are given room."""
 
 
 def _one_line(text: str) -> str:
@@ -39,7 +42,14 @@ def latex_text(text: str) -> str:
     return _one_line(text).translate(_LATEX)
 
 
-def _spreadsheet_text(value: object) -> object:
+def interval_columns(prefix: str, interval: Interval) -> dict[str, float]:
+    """Return a percentage's three columns, as the CSV files name them."""
+    return dict(zip((f"{prefix}_pct", f"{prefix}_low", f"{prefix}_high"), interval, strict=True))
+
+
+def _for_spreadsheet(value: object) -> object:
+    if isinstance(value, float):
+        return value + 0.0  # which turns -0.0 into 0.0
     is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula else value
 
@@ -52,7 +62,10 @@ def _plain(value: object) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """`data` is tidy and goes to CSV. `shown` is what people read; it defaults to `data`."""
+    """`data` is tidy and goes to CSV. `shown` is what people read; it defaults to `data`.
+
+    An `Estimate` in `shown` is marked in every format if it is a clear gain or a clear loss.
+    """
 
     title: str
     data: pd.DataFrame
@@ -64,27 +77,53 @@ class Table:
     """Likewise, the cells to mark as clear losses."""
     name_columns: int = 1
     """How many of the first columns name a row. A page keeps them in view."""
+    anchors: Sequence[str] = ()
+    """For each row, any id by which a page links to it."""
 
     @property
     def readable(self) -> pd.DataFrame:
         return self.data if self.shown is None else self.shown
 
+    def unjudged(self) -> "Table":
+        """Return the table with no estimate marked as a gain or a loss."""
+        plain = self.readable.map(lambda v: replace(v, better=0) if isinstance(v, Estimate) else v)
+        return replace(self, shown=plain)
+
+    @cached_property
+    def _outcomes(self) -> dict[tuple[int, int], int]:
+        return {
+            (row, column): value.outcome
+            for row, values in enumerate(self.readable.itertuples(index=False))
+            for column, value in enumerate(values)
+            if isinstance(value, Estimate) and value.outcome
+        }
+
+    @cached_property
+    def _losses(self) -> set[tuple[int, int]]:
+        return {*self.losses, *(cell for cell, outcome in self._outcomes.items() if outcome < 0)}
+
+    @property
+    def footnotes(self) -> list[str]:
+        """The notes, and the meaning of any marks."""
+        return [*self.notes, _MARKS_NOTE] if self._outcomes else list(self.notes)
+
     @cached_property
     def cells(self) -> list[list[str]]:
         """The header and then each row, as the plain text that every format starts from."""
         rows = [list(map(_plain, row)) for row in self.readable.itertuples(index=False)]
-        for row, column in self.losses:
+        for row, column in self._losses:
             rows[row][column] += f" {LOSS_MARK}"
         return [list(map(str, self.readable.columns)), *rows]
 
     def _escaped(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
         rows = [list(map(escape, row)) for row in self.cells]
-        for row, column in self.bold:
+        gains = (cell for cell, outcome in self._outcomes.items() if outcome > 0)
+        for row, column in {*self.bold, *gains}:
             rows[row + 1][column] = bold % rows[row + 1][column]
         return rows
 
     def csv(self) -> str:
-        safe = self.data.map(_spreadsheet_text).rename(columns=_spreadsheet_text)
+        safe = self.data.map(_for_spreadsheet).rename(columns=_for_spreadsheet)
         return str(safe.to_csv(index=False, float_format="%.8g", lineterminator="\n"))
 
     def markdown(self) -> str:
@@ -92,14 +131,14 @@ class Table:
         widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         grid = "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
-        notes = map(markdown_text, self.notes)
+        notes = map(markdown_text, self.footnotes)
         return "\n\n".join([f"**{markdown_text(self.title)}**", grid, *notes]) + "\n"
 
     def latex(self) -> str:
         """Return a `table` environment, which needs the booktabs package."""
         rows = self._escaped(latex_text, r"\textbf{%s}")
         header, *body = (" & ".join(row) + r" \\" for row in rows)
-        caption = latex_text(" ".join([self.title.rstrip(".") + ".", *self.notes]))
+        caption = latex_text(" ".join([self.title.rstrip(".") + ".", *self.footnotes]))
         lines = [
             r"\begin{table}",
             r"\centering\small",
@@ -119,7 +158,8 @@ class Table:
             for column in zip(*self.cells, strict=True)
         ]
 
-    def _least_width(self, columns: Sequence[int]) -> int:
+    def least_width(self, columns: Sequence[int]) -> int:
+        """Return the characters that some columns need, with the space between them."""
         return sum(self._least_widths[column] + 1 for column in columns)
 
     def column_groups(self, characters: int) -> list[list[int]]:
@@ -128,7 +168,7 @@ class Table:
         names, rest = columns[: self.name_columns], columns[self.name_columns :]
         groups = [names + rest[:1]]
         for column in rest[1:]:
-            if self._least_width([*groups[-1], column]) > characters:
+            if self.least_width([*groups[-1], column]) > characters:
                 groups.append(names.copy())
             groups[-1].append(column)
         return groups
@@ -146,7 +186,7 @@ class Table:
             attributes += f' data-names="{html.escape(", ".join(texts[1 : self.name_columns]))}"'
         classes = {
             "name": 0 < column < self.name_columns,
-            "loss": (row - 1, column) in self.losses,
+            "loss": (row - 1, column) in self._losses,
             "prose": len(texts[column]) > _LONGEST_LINE,
         }
         if present := " ".join(name for name, applies in classes.items() if applies):
@@ -155,15 +195,15 @@ class Table:
 
     def html(self, columns: Sequence[int] | None = None) -> str:
         """Return the `table` element alone, without title or notes, with all or some columns."""
+        anchors = {} if columns else dict(enumerate(self.anchors, start=1))
+        ids = {row: f' id="{html.escape(anchor)}"' for row, anchor in anchors.items() if anchor}
         columns = columns or range(len(self.cells[0]))
         header, *body = (
-            f"<tr>{''.join(self._html_cell(row, at, contents[at]) for at in columns)}</tr>\n"
+            f"<tr{ids.get(row, '')}>"
+            f"{''.join(self._html_cell(row, at, contents[at]) for at in columns)}</tr>\n"
             for row, contents in enumerate(self._escaped(html.escape, "<strong>%s</strong>"))
         )
-        return (
-            f'<table style="--least:{self._least_width(columns)}">'
-            f"<thead>{header}</thead><tbody>\n{''.join(body)}</tbody></table>"
-        )
+        return f"<table><thead>{header}</thead><tbody>\n{''.join(body)}</tbody></table>"
 
     def save(self, stem: Path) -> None:
         """Write `stem` with the endings .csv, .md and .tex."""

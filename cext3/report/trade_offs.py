@@ -3,8 +3,8 @@
 import pandas as pd
 
 from cext3.report.results import Results
-from cext3.report.table import Table
-from cext3.report.welfare import interval_columns
+from cext3.report.table import Table, interval_columns
+from cext3.report.welfare import shown_gain
 
 _GAINS = {
     "score": ("final", "final 20 epochs"),
@@ -21,7 +21,7 @@ def trade_offs(results: Results, grid: str) -> Table:
         for variable, (column, heading) in _GAINS.items():
             gain = found.gain(entry.method, entry.environment, variable=variable)
             row |= interval_columns(column, gain)
-            texts[heading] = gain.text(unit="%")
+            texts[heading] = shown_gain(found, entry.method, entry.environment, variable)
         rows.append(row)
         shown.append(texts)
     note = (
@@ -29,4 +29,4 @@ def trade_offs(results: Results, grid: str) -> Table:
         f"{found.sampling_note()}"
     )
     title = f"Gain over {found.grid.reference}: at the end, throughout, and for the worst group"
-    return Table(title, pd.DataFrame(rows), pd.DataFrame(shown), notes=[note])
+    return Table(title, pd.DataFrame(rows), pd.DataFrame(shown), notes=[note], name_columns=2)

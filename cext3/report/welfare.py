@@ -1,20 +1,15 @@
 """Tables of welfare beside the reference: the main one, the mechanisms, and any comparison."""
 
-from collections.abc import Collection, Iterable
-
 import numpy as np
 import pandas as pd
 
+from cext3.control.episode import SCORED_EPOCHS
+from cext3.report.contrasts import confound_notes
+from cext3.report.estimate import Estimate
 from cext3.report.results import GridResults, Results
-from cext3.report.table import Table
+from cext3.report.table import Table, interval_columns
 from cext3.study.manifest import Entry
-from cext3.study.statistics import NO_INTERVAL, Interval
-
-_BOLD_NOTE = "Bold marks a gain whose interval lies above zero."
-
-
-def interval_columns(prefix: str, interval: Interval) -> dict[str, float]:
-    return dict(zip((f"{prefix}_pct", f"{prefix}_low", f"{prefix}_high"), interval, strict=True))
+from cext3.study.statistics import NO_INTERVAL
 
 
 def welfare_row(found: GridResults, entry: Entry) -> dict[str, object]:
@@ -34,61 +29,57 @@ def welfare_row(found: GridResults, entry: Entry) -> dict[str, object]:
 
 def _welfare_text(found: GridResults, method: str, environment: str) -> str:
     scores = found.values(method, environment)
-    return f"{scores.mean():.4f}" + (f" ± {scores.std(ddof=1):.4f}" if scores.size > 1 else "")
+    return f"{scores.mean():z.4f}" + (f" ± {scores.std(ddof=1):.4f}" if scores.size > 1 else "")
 
 
-def _gain_text(found: GridResults, method: str, environment: str) -> str:
-    is_reference = method == found.grid.reference
-    return "reference" if is_reference else found.gain(method, environment).text(unit="%")
+def shown_gain(
+    found: GridResults, method: str, environment: str, variable: str = "score"
+) -> Estimate | str:
+    if method == found.grid.reference:
+        return "reference"
+    return found.estimate(method, environment, variable=variable)
 
 
-def _gains_in(
-    found: GridResults, methods: Iterable[str], first_column: int, stride: int
-) -> Collection[tuple[int, int]]:
-    return {
-        (row, first_column + stride * column)
-        for row, method in enumerate(methods)
-        for column, environment in enumerate(found.grid.environments)
-        if found.gain(method, environment).low > 0
-    }
-
-
-def _notes(found: GridResults) -> list[str]:
-    return [
-        f"Welfare is the mean of the final 20 epochs, ± its SD over test populations. "
-        f"{found.sampling_note()} {_BOLD_NOTE}"
-    ]
+def _welfare_note(found: GridResults) -> str:
+    return (
+        f"Welfare is the mean of the final {SCORED_EPOCHS} epochs, ± its SD over test populations. "
+        f"{found.sampling_note()}"
+    )
 
 
 def table5(results: Results) -> Table:
     found, methods = results.of(), results.manifest.table5_methods
-    reference, shown = found.grid.reference, {"method": methods}
+    reference = found.grid.reference
+    shown: dict[str, list] = {"method": methods}
     for environment in found.grid.environments:
         shown[f"{environment} welfare"] = [_welfare_text(found, m, environment) for m in methods]
         if reference:
-            gains = [_gain_text(found, method, environment) for method in methods]
+            gains = [shown_gain(found, method, environment) for method in methods]
             shown[f"{environment} vs {reference}"] = gains
-    rows = [welfare_row(found, entry) for entry in found.grid.entries if entry.method in methods]
-    title = (
-        "Table 5. Welfare of each controller" if results.manifest.claims else "Welfare by method"
+    entries = [entry for entry in found.grid.entries if entry.method in methods]
+    title = "Welfare by method"
+    return Table(
+        f"{title} (the paper's Table 5)" if results.manifest.claims else title,
+        pd.DataFrame(welfare_row(found, entry) for entry in entries),
+        pd.DataFrame(shown),
+        notes=[_welfare_note(found), *confound_notes(found, entries)],
     )
-    bold = _gains_in(found, methods, 2, 2)
-    return Table(title, pd.DataFrame(rows), pd.DataFrame(shown), bold, _notes(found))
 
 
-def _own_gain(found: GridResults, entry: Entry) -> Interval:
-    if entry.own_reference is None:
-        return NO_INTERVAL
-    return found.gain(entry.method, entry.environment, entry.own_reference)
+def _own_gain(found: GridResults, entry: Entry) -> Estimate:
+    if not found.grid.entry(entry.own_reference, entry.environment):
+        return Estimate(NO_INTERVAL)
+    return found.estimate(entry.method, entry.environment, entry.own_reference)
 
 
-def _own_reference_notes(found: GridResults) -> list[str]:
+def _notes_on_causes(found: GridResults) -> list[str]:
     gains: dict[str, list[str]] = {}
     for entry in found.grid.entries:
         if entry.own_reference:
-            text = f"{_own_gain(found, entry).text(unit='%')} in {entry.environment}"
+            text = f"{_own_gain(found, entry)} in {entry.environment}"
             gains.setdefault(f"{entry.method} beside {entry.own_reference}", []).append(text)
-    return [f"{pair}: {'; '.join(texts)}." for pair, texts in gains.items()]
+    beside = [f"{pair}: {'; '.join(texts)}." for pair, texts in gains.items()]
+    return [*confound_notes(found, found.grid.entries), *beside]
 
 
 def _described_rows(found: GridResults) -> pd.DataFrame:
@@ -96,7 +87,7 @@ def _described_rows(found: GridResults) -> pd.DataFrame:
         welfare_row(found, entry)
         | {"observes": entry.observes, "changes": entry.changes}
         | {"own_reference": entry.own_reference}
-        | interval_columns("vs_own", _own_gain(found, entry))
+        | interval_columns("vs_own", _own_gain(found, entry).interval)
         for entry in found.grid.entries
     )
 
@@ -104,19 +95,18 @@ def _described_rows(found: GridResults) -> pd.DataFrame:
 def mechanisms(results: Results) -> Table:
     found = results.of()
     described = {entry.method: entry for entry in found.grid.entries}
-    shown = {
-        "method": list(described),
-        "observes": [entry.observes for entry in described.values()],
-        "changes": [entry.changes for entry in described.values()],
-    }
+    shown: dict[str, list] = {"method": list(described)}
     reference = found.grid.reference
-    text, heading = (_gain_text, f"vs {reference}") if reference else (_welfare_text, "welfare")
+    cell, heading = (shown_gain, f"vs {reference}") if reference else (_welfare_text, "welfare")
     for environment in found.grid.environments:
-        shown[f"{environment} {heading}"] = [text(found, m, environment) for m in described]
-    notes = [f"{found.sampling_note()} {_BOLD_NOTE}", *_own_reference_notes(found)]
-    data, bold = _described_rows(found), _gains_in(found, described, 3, 1)
+        shown[f"{environment} {heading}"] = [cell(found, m, environment) for m in described]
+    shown["changes"] = [entry.changes for entry in described.values()]
+    shown["observes"] = [entry.observes for entry in described.values()]
     return Table(
-        "Mechanisms: what each needs, and what it gains", data, pd.DataFrame(shown), bold, notes
+        "Mechanisms: what each gains, changes and must observe",
+        _described_rows(found),
+        pd.DataFrame(shown),
+        notes=[found.sampling_note(), *_notes_on_causes(found)],
     )
 
 
@@ -124,9 +114,9 @@ def comparison(results: Results, name: str) -> Table:
     found = results.of(name)
     pairs = [(entry.method, entry.environment) for entry in found.grid.entries]
     shown = pd.DataFrame(
-        [(*pair[::-1], _welfare_text(found, *pair), _gain_text(found, *pair)) for pair in pairs],
-        columns=["environment", "method", "welfare", f"vs {found.grid.reference}"],
+        [(*pair, _welfare_text(found, *pair), shown_gain(found, *pair)) for pair in pairs],
+        columns=["method", "environment", "welfare", f"vs {found.grid.reference}"],
     )
-    bold = {(row, 3) for row, pair in enumerate(pairs) if found.gain(*pair).low > 0}
-    notes = _notes(found) + _own_reference_notes(found)
-    return Table(name[:1].upper() + name[1:], _described_rows(found), shown, bold, notes)
+    notes = [_welfare_note(found), *_notes_on_causes(found)]
+    title = f"Welfare of each method: {name}"
+    return Table(title, _described_rows(found), shown, notes=notes, name_columns=2)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cext3 import ENVIRONMENTS, Simulator
-from cext3.papers.field_games import figure
+from cext3.papers.field_games import figure, table
 from cext3.papers.field_games.constrained_matching import constrained_welfare
 from cext3.papers.field_games.experiment import FieldGames, greatest_shortfall
 from cext3.study.netcdf import to_dataset
@@ -88,7 +88,16 @@ def test_constrained_matching_is_the_best_of_all_matchings():
 
 
 def test_the_figure_and_table_show_the_cell(cell):
-    rows = figure.table(cell).data.set_index("measure")["mean"]
+    rows = table.table(cell).data.set_index("measure")["mean"]
     assert rows["angle of the one genre, predicted 30"] == pytest.approx(cell.single_genre.mean())
     drawn = figure.figure(cell).axes[0].lines[0].get_ydata()
     assert list(drawn) == pytest.approx(cell.angle_from_mean.mean("trial").values)
+
+
+def test_a_known_result_is_judged_by_the_cell(cell):
+    # Two trials that both have the mean, so that no verdict is left inconclusive.
+    twice = cell.coarsen(trial=2).mean().isel(trial=[0, 0]).assign(content=cell.content)
+    assert "8 known results, 8 clearly hold" in next(table.findings(twice)).text
+    swapped = twice.assign(kept=twice.kept.copy(data=twice.kept.values[:, ::-1]))
+    tally, failure = (finding.text for finding in table.findings(swapped) if finding.is_headline)
+    assert "7 clearly hold" in tally and "niche creators: does not hold" in failure

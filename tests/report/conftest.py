@@ -12,17 +12,15 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture
-def open_page(browser, tmp_path):
+@pytest.fixture(scope="module")
+def open_page(browser, tmp_path_factory):
     """Open HTML as a file that stands alone, without a network."""
-    context = browser.new_context(offline=True)
 
     def open_page(html, width=1280):
-        (tmp_path / "page.html").write_text(html, encoding="utf-8")
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 800})
-        page.goto((tmp_path / "page.html").as_uri())
+        path = tmp_path_factory.mktemp("page") / "page.html"
+        path.write_text(html, encoding="utf-8")
+        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+        page.goto(path.as_uri())
         return page
 
-    yield open_page
-    context.close()
+    return open_page

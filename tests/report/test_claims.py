@@ -140,7 +140,7 @@ def assumptions(tmp_path_factory):
 
 def test_creators_stay_where_they_start_if_groups_are_out_of_each_others_reach(assumptions):
     (claim,) = (c for c in paper_claims(assumptions) if "away from the largest" in c.statement)
-    assert (claim.measured, claim.verdict) == ("+0.00% [+0.00, +0.00]", "holds")
+    assert (claim.measured, claim.verdict) == ("0.00% [0.00, 0.00]", "holds")
 
     found = assumptions.of()
     cells = found.cells(found.grid.entry("uir", "scattered"))

@@ -22,7 +22,8 @@ methods: {marginal: {}, td3: {steps: 0}}
     assert table.welfare.between(0, 1).all()
     assert table.vs_uir_pct.isna().all()
     page = (tmp_path / "results/study/report.html").read_text()
-    assert "figure16_baselines: the study has no no_intervention or uir" in page
+    assert "under the baselines: the study has no no_intervention or uir" in page
+    assert "gives no interval, so no difference can be called clear" in page
 
 
 @pytest.mark.slow

@@ -8,8 +8,11 @@ from matplotlib.colors import to_hex
 
 from cext3 import load_controller
 from cext3.errors import InputError
+from cext3.loading import modules_beside
+from cext3.report import docstrings
 from cext3.report.build import make
 from cext3.report.catalogue import exhibits
+from cext3.report.steps import report_code
 from cext3.study.cells import compute_cell
 from cext3.study.plan import Plan, single_recipe
 from cext3.study.schema import read_study
@@ -18,7 +21,7 @@ from tests.report.studies import build
 LABEL = "=Our pay: 50% & <more> $x_1$"
 MINE = '''
 import numpy as np
-from cext3 import Fit, Measure, Method, Relevance, Variable
+from cext3 import ContentSpace, Fit, Measure, Method, Variable
 from cext3.settings import Settings
 
 
@@ -29,19 +32,36 @@ class Doubled(Measure):
         return 2 * epoch.welfare
 
 
-class Opposed(Relevance):
-    def term(self, user, content):
-        return -((user - content) ** 2)
+class Opposed(ContentSpace):
+    """Content that <no one> likes."""
+
+    def project(self, points):
+        return -np.abs(points).clip(0.1, 1)
 
 
 class Learner(Method):
+    """Learns <script>nothing</script> at all.
+
+    The rest is detail.
+    """
+
+    pace: float = 1.0
+    """How fast it does so."""
+
     def fit(self, training):
         return Fit({"w": np.ones(2)}, {"learning_curve": [0.1, 0.2, 0.4], "loss": np.eye(2)})
 
 
 class Coins(Settings):
+    """Tosses three coins."""
+
     def run(self, seed):
         return {"heads": Variable(("trial",), np.array([1.0, 2.0, 6.0]), "heads")}
+
+
+def last_epoch(results):
+    """Welfare as an episode ends."""
+    return results.of().summary.welfare.isel(epoch=-1).mean(["seed", "episode"]).to_dataframe()
 
 
 def nothing(results):
@@ -53,7 +73,8 @@ test_episodes: 2
 validation_episodes: 1
 environments:
   Très petit: &small {{base: ideal, group_sizes: [20, 9], n_creators: 6, dim: 2, epochs: 22}}
-  leaving: {{<<: *small, relevance: "mine:Opposed", creator_exit: {{audience_below: 4.5}}}}
+  leaving: {{<<: *small, relevance: dot, user_space: non_negative, content_space: "mine:Opposed",
+    creator_exit: {{audience_below: 4.5}}}}
 methods:
   uir: {{}}
   "{LABEL}": {{base: marginal}}
@@ -65,6 +86,7 @@ sweep:
     methods: [learner, "{LABEL}"]
     environment_grid: {{costs.moving: [0, 5, 1]}}
 experiments: {{coins: {{base: "mine:Coins"}}}}
+tables: {{last: "mine:last_epoch"}}
 """
 
 
@@ -91,6 +113,34 @@ def test_it_says_nothing_of_our_papers_and_keeps_its_labels_as_text(results):
         assert "Table 5" not in text and "paper" not in text.lower()
     assert "50% &amp; &lt;more&gt;" in page and "Très petit" in page
     assert f"'{LABEL}" in set(table(results, "table5").method)
+
+
+DESCRIPTIONS = (
+    "Learns &lt;script&gt;nothing&lt;/script&gt; at all. Its settings: <code>pace</code> = 1.",
+    "How fast it does so.",
+    "Content that &lt;no one&gt; likes.",
+    "Twice welfare.",
+    "Tosses three coins.",
+    "Welfare as an episode ends.",
+)
+
+
+def test_the_users_docstrings_define_their_names(results):
+    page = (results.root / "results/study/report.html").read_text()
+    assert [text for text in DESCRIPTIONS if text not in page] == []
+    assert "The rest is detail" not in page and "<script" not in page
+
+
+def test_descriptions_outlive_the_users_code_and_follow_its_edits(results, tmp_path):
+    with modules_beside(tmp_path):
+        assert docstrings.of_plug_ins(results.manifest) == {}
+        kept = docstrings.with_stored(results.manifest, results.root)
+        assert kept["mine:Coins"][""] == "Tosses three coins."
+        codes = set()
+        for text in ("Tosses", "Flips"):
+            (tmp_path / "mine.py").write_text(MINE.replace("Tosses", text))
+            codes.add(report_code(results.manifest))
+    assert len(codes) == 2
 
 
 def test_a_measure_has_paired_intervals_and_a_trace(results):

@@ -1,15 +1,16 @@
 """Tables, figures and the page of one small study that uses every feature."""
 
-import shutil
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
 
 from cext3.study.manifest import cell_path
 from cext3.study.stored import open_cell
+from tests.report.reading import downloaded, printed, squeezed
 from tests.report.studies import build
 
 STUDY = """
@@ -43,6 +44,7 @@ sweep:
     reference: no_intervention
     environment_grid: {temperature: [0.1, 0.3], n_creators: [8]}
 evaluate_on: [sparse]
+promotion: {creator: {trials: 2, steps: 50}}
 """
 
 
@@ -132,21 +134,100 @@ def test_a_demo_says_so_and_judges_nothing_trained(results):
     assert claims.measured[claims.statement.str.startswith("cmaes")].str.contains("%").any()
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-@pytest.mark.parametrize("width", [1280, 390])
-def test_the_page_opens_offline_in_a_browser(results, tmp_path, width):
-    alone = shutil.copy(results.root / "results/study/report.html", tmp_path)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-        page.goto(f"file://{alone}")
-        loaded = page.evaluate("[...document.images].map(image => image.naturalWidth > 300)")
-        drawn = [
-            path for path in (results.root / "figures/study").iterdir() if path.suffix != ".pdf"
-        ]
-        assert loaded == [True] * len(drawn)
-        assert f"{final_welfare(results, 'ppo', 'ideal').mean():.4f}" in page.inner_text(
-            "#table-table5"
-        )
-        assert page.inner_text("h2") == "Findings"
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
+def test_each_claim_has_its_measured_value_as_a_number(results):
+    claims = table(results, "claims").set_index("claim")
+    measured = table(results, "claims_measured").groupby("claim").first()
+    is_run = ~claims.measured.str.startswith("not run")
+    assert measured["mean"].equals(claims["mean"][is_run])
+    uir, plain = (final_welfare(results, m, "ideal").mean() for m in ("uir", "no_intervention"))
+    (number,) = claims.index[claims.statement == "UIR beats no intervention in ideal"]
+    assert measured["mean"][number] == pytest.approx(100 * (uir / plain - 1), abs=1e-4)
+
+
+def test_no_file_prints_a_negative_zero(results):
+    for path in (results.root / "results/study").rglob("*.*"):
+        if path.suffix in (".md", ".tex", ".csv", ".html"):
+            assert not re.search(r"[\s,>\[(]-0(\.0+)?[%\s,\]<)]", path.read_text()), path
+
+
+@pytest.fixture(scope="module")
+def page(results, open_page):
+    return open_page((results.root / "results/study/report.html").read_text())
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
+def test_the_page_opens_with_what_a_stranger_needs(page):
+    opening = page.inner_text("#opening")
+    for words in ("66 synthetic users and 8 creators", "Welfare is how well", "Talati", "Liu"):
+        assert words in opening
+    assert page.inner_text("h2") == "The answer"
+
+
+def test_each_name_is_defined_no_later_than_the_section_that_uses_it(results, page):
+    defined = set()
+    for name, grid in results.manifest.grids.items():
+        defined |= set(texts(page, f"#grid-{name} dt"))
+        assert {e.method_family for e in grid.entries} <= defined
+        assert {e.environment_family for e in grid.entries} <= defined
+    assert set(texts(page, ".answer code")) <= set(texts(page, "#findings dt"))
+    assert "As ideal, with move_noise = 0.1." in texts(page, "#grid-ragged dd")
+
+
+def test_the_tallies_add_up_and_each_claim_links_to_its_evidence(results, page):
+    tallies = re.findall(r"Of (\d+) tests ([^.]*)", page.inner_text("#claims .findings"))
+    *parts, total = (int(count) for count, _ in tallies)
+    assert sum(parts) == total == len(table(results, "claims"))
+    assert all(int(n) == sum(map(int, re.findall(r"\d+", rest))) for n, rest in tallies)
+    for row in page.locator("#table-claims tbody tr").all():
+        assert row.locator("a").count() == (0 if "not run" in row.text_content() else 2)
+    targets = page.evaluate(
+        """[...document.querySelectorAll("a[href^='#']")].map(
+            a => document.querySelectorAll(`[id="${a.getAttribute("href").slice(1)}"]`).length)"""
+    )
+    assert set(targets) == {1}
+
+
+def test_figures_have_captions_and_keep_the_papers_order(results, page):
+    titles = texts(page, "figure.image figcaption strong")
+    assert len(titles) == len(list((results.root / "figures/study").rglob("*.[pg][ni][gf]")))
+    numbers = [int(number) for number in re.findall(r"paper's Figure (\d+)", " ".join(titles))]
+    assert numbers == [1, 3, 6, 7, 12, 14, 15, 16, 17, 18, 19]
+    assert all(len(title.split()) > 4 for title in titles)
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 300)")
+
+
+def test_the_page_offers_each_table_and_figure_as_a_file(results, page):
+    for ending, folder in (("csv", "results"), ("pdf", "figures")):
+        files = list((results.root / folder / "study").rglob(f"*.{ending}"))
+        assert page.locator(f"a[download$='.{ending}']").count() == len(files)
+    rows = pd.read_csv(downloaded(page, "#table-table5 >> text=CSV")[1], index_col=[0, 1])
+    assert rows.select_dtypes("number").shape == (8, 6)
+    assert rows.welfare["ppo", "ideal"] == pytest.approx(
+        final_welfare(results, "ppo", "ideal").mean()
+    )
+    (sheet,) = PdfReader(downloaded(page, "#figure-figure16_baselines .download")[1]).pages
+    assert not len(sheet.images)
+
+
+def test_the_printed_page_holds_every_tables_last_column(page):
+    tables = page.locator("figure.table").all()
+    columns = [texts(table.locator("table").first, "tr > :last-child") for table in tables]
+    text = printed(page)
+    assert len(columns) > 12
+    for column in columns:
+        # In order, so that one table's cell cannot stand in for another's.
+        for cell in map(squeezed, column):
+            assert cell in text
+            text = text[text.index(cell) + len(cell) :]
+
+
+def test_on_a_phone_nothing_overflows_and_methods_stay_in_view(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.evaluate("document.querySelectorAll('.scrolls').forEach(box => box.scrollLeft = 9999)")
+    for name in ("table5", "mechanisms", "equity", "ragged", "sweep_alpha", "transfer"):
+        first = page.locator(f"#table-{name} th").first
+        assert first.inner_text() == "method" and first.bounding_box()["x"] >= 0

@@ -96,14 +96,14 @@ def one_epoch(cell: xr.Dataset) -> Figure:
 
 
 def environments(cell: xr.Dataset) -> Figure:
-    figure, all_axes = panels(cell.sizes["environment"], 2, (3.5, 4.0), sharex=True, sharey=True)
+    figure, all_axes = panels(cell.sizes["environment"], 3, (3.0, 3.4), sharex=True, sharey=True)
     for axes, name in zip(all_axes, cell.environment.values, strict=True):
         shown = cell.sel(environment=name).isel(axis=slice(2))
         draw_users(axes, shown.users.values, shown.user_group.values, 3, 0.55)
         draw_paths(axes, shown.creators.values, alpha=0.9, width=0.7)
         draw_creators(axes, shown.creators.values[-1], 4)
         draw_centres(axes, shown.centres.values, shown.user_group.values)
-        _name(axes, str(name))
+        axes.set(title=name, xticks=[], yticks=[])
     return figure
 
 

@@ -30,7 +30,7 @@ def diagnostics(results: Results) -> Figure:
                     (entry.environment, steps[~np.isnan(values)], values[~np.isnan(values)])
                 )
     columns = max(map(len, rows.values()), default=1)
-    figure, all_axes = panels(max(len(rows), 1) * columns, columns, (2.6, 2.1))
+    figure, all_axes = panels(max(len(rows), 1) * columns, columns, (2.3, 1.7))
     legend = {}
     for row, (method, quantities) in enumerate(rows.items()):
         for axes, (name, lines) in zip(all_axes[row * columns :], quantities.items(), strict=False):
@@ -39,13 +39,15 @@ def diagnostics(results: Results) -> Figure:
                 mark = ".-" if len(steps) < 10 else "-"
                 (legend[place],) = axes.plot(steps, values, mark, color=colour, linewidth=0.7)
             quantity = name.removeprefix(_PREFIX).replace("_", " ")
-            axes.set(title=f"{method}: {quantity}", xlabel="training steps")
-            axes.locator_params(axis="x", nbins=3)
+            axes.set_title(f"{method}: {quantity}")
+            axes.locator_params(nbins=3)
+            axes.yaxis.set_major_formatter("{x:z.5g}")
     for axes in all_axes:
         if not axes.lines:
             axes.set_axis_off()
     if rows:
-        figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=5)
+        figure.legend(legend.values(), legend.keys(), loc="outside upper right", ncols=5)
+        figure.supxlabel("training steps", fontsize="medium")
     else:
         figure.text(0.5, 0.5, "No method stored diagnostics.", ha="center")
     return figure

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from cext3.report.results import Results
-from cext3.report.style import error_bars, panels
+from cext3.report.style import panels, plot_points
 
 
 def frontier(results: Results, grid: str) -> Figure:
@@ -20,13 +20,13 @@ def frontier(results: Results, grid: str) -> Figure:
         for family in dict.fromkeys(entry.method_family for entry in entries):
             methods = [entry.method for entry in entries if entry.method_family == family]
             methods.sort(key=lambda method: weights[method] or 0)
-            (x, x_reach), (y, y_reach) = (
-                error_bars([found.gain(method, place, variable=variable) for method in methods])
+            worst, mean = (
+                np.array([found.gain(method, place, variable=variable) for method in methods])
                 for variable in ("worst_group_utility", "score")
             )
             colour = results.colours[family]
-            axes.errorbar(x, y, y_reach, x_reach, "o-", color=colour, elinewidth=0.6, label=family)
-            for method, point in zip(methods, np.column_stack([x, y]), strict=True):
+            plot_points(axes, worst, mean, color=colour, elinewidth=0.6, label=family)
+            for method, point in zip(methods, np.c_[worst[:, 0], mean[:, 0]], strict=True):
                 if (weight := weights[method]) is not None:
                     axes.annotate(f"{weight:g}", point, (5, 5), textcoords="offset points")
         axes.plot(0, 0, "*", color="black", markersize=10, label=reference)
@@ -35,5 +35,5 @@ def frontier(results: Results, grid: str) -> Figure:
         axes.set(xlim=(None, right), ylim=(None, top), title=place)
         axes.set_xlabel(f"worst group's utility beside {reference} (%)")
         axes.set_ylabel(f"welfare beside {reference} (%)")
-        axes.legend(fontsize=8)
+        axes.legend(fontsize=8, frameon=True, framealpha=1)
     return figure

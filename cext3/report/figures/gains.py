@@ -76,7 +76,6 @@ def _name_on_right(axes: Axes, name: str) -> None:
         "axes fraction",
         "offset points",
         va="center",
-        weight="bold",
     )
 
 

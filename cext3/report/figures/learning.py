@@ -115,24 +115,34 @@ def search(results: Results, environment: str, method: str) -> Figure:
 
 
 def residuals(results: Results) -> Figure:
+    """A row for each policy, on one scale, and a column for each environment."""
     found = results.of()
     entries = [entry for entry in found.grid.entries if entry.trained and not entry.is_a("cmaes")]
-    figure, all_axes = panels(len(entries), min(len(found.grid.environments), 4), (3.7, 2.4))
-    for axes, entry in zip(all_axes, entries, strict=True):
+    actions: dict[str, dict[str, np.ndarray]] = {}
+    for entry in entries:
         action = np.mean([cell.action.values.mean(axis=0) for cell in found.cells(entry)], axis=0)
-        action -= action.mean(axis=1, keepdims=True)
-        reach, (epochs, groups) = max(np.abs(action).max(), 1e-6), action.shape
-        extent = (0, epochs, groups + 0.5, 0.5)
-        image = axes.imshow(
-            action.T,
-            cmap="RdBu_r",
-            vmin=-reach,
-            vmax=reach,
-            aspect="auto",
-            extent=extent,
-            interpolation="nearest",
+        # Adding one number to every group's action changes no weight.
+        centred = action - action.mean(axis=1, keepdims=True)
+        actions.setdefault(entry.method, {})[entry.environment] = centred
+    places = len(found.grid.environments)
+    figure, all_axes = panels(len(entries), min(places, 4), (3.2, 1.9))
+    for row, (method, by_place) in enumerate(actions.items()):
+        own_axes = all_axes[row * places : (row + 1) * places]
+        reach = max(1e-6, *(np.abs(action).max() for action in by_place.values()))
+        for axes, (place, action) in zip(own_axes, by_place.items(), strict=True):
+            epochs, groups = action.shape
+            image = axes.imshow(
+                action.T,
+                cmap="RdBu_r",
+                clim=(-reach, reach),
+                aspect="auto",
+                extent=(0, epochs, groups + 0.5, 0.5),
+                interpolation="none",
+            )
+            axes.set(title=f"{method} in {place}", xticks=[0, epochs], yticks=sorted({1, groups}))
+        figure.colorbar(
+            image, ax=own_axes[-1], label="action", ticks=MaxNLocator(3, symmetric=True)
         )
-        figure.colorbar(image, label="action")
-        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.set(title=f"{entry.method} in {entry.environment}", xlabel="epoch", ylabel="group")
+    figure.supxlabel("epoch", fontsize="medium")
+    figure.supylabel("group", fontsize="medium")
     return figure

@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from cext3.report.style import PALETTE
 
 MAX_POINTS = 2000
+_POINTS_ON_A_PATH = 25
 
 
 def group_colours(groups: np.ndarray) -> list[str]:
@@ -31,7 +32,6 @@ def draw_users(
             markeredgewidth=0,
             alpha=alpha,
             color=group_colours(group[None])[0],
-            rasterized=True,
         )
     axes.set_aspect("equal")
 
@@ -59,10 +59,10 @@ def draw_creators(axes: Axes, creators: np.ndarray, size: float = 2.5) -> Line2D
 
 def draw_paths(axes: Axes, creators: np.ndarray, alpha: float = 0.15, width: float = 0.4) -> None:
     """`creators` is (epochs, n, 2)."""
-    paths = list(creators[:, :MAX_POINTS].swapaxes(0, 1))
-    axes.add_collection(
-        LineCollection(paths, colors="0.2", alpha=alpha, linewidths=width, rasterized=True)
-    )
+    # More points would not show, and would swell a vector file.
+    epochs = np.unique(np.linspace(0, len(creators) - 1, _POINTS_ON_A_PATH).round().astype(int))
+    paths = list(creators[epochs, :MAX_POINTS].swapaxes(0, 1))
+    axes.add_collection(LineCollection(paths, colors="0.2", alpha=alpha, linewidths=width))
 
 
 @dataclass(frozen=True)
@@ -94,5 +94,6 @@ class View:
         low, high = np.quantile(points, [0.002, 0.998], axis=0)
         (x, y), half = (low + high) / 2, 0.58 * max(*(high - low), 1e-6)
         axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half), title=title, aspect="equal")
-        axes.set(xlabel="first direction", ylabel="second direction")
-        axes.locator_params(nbins=4)
+        # The directions of the plane mean nothing by themselves.
+        axes.set(xticks=[], yticks=[])
+        axes.spines[:].set(visible=True, color="0.8")

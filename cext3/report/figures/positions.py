@@ -42,7 +42,7 @@ def _counts(axes: Axes, cell: xr.Dataset) -> None:
 
 
 def baselines(results: Results, environment: str, methods: Sequence[str]) -> Figure:
-    figure, all_axes = panels(6 * len(methods), 4 if len(methods) > 1 else 3, (2.6, 2.75))
+    figure, all_axes = panels(6 * len(methods), 4 if len(methods) > 1 else 3, (2.5, 2.5))
     snapshots, rest = all_axes[: 4 * len(methods)], all_axes[4 * len(methods) :]
     for row, method in enumerate(methods):
         cell = results.of().first_cell(method, environment)
@@ -67,11 +67,11 @@ def baselines(results: Results, environment: str, methods: Sequence[str]) -> Fig
 
 def endings(results: Results, environment: str, methods: Sequence[str]) -> Figure:
     columns = max(3, math.ceil(math.sqrt(len(methods))))
-    figure, all_axes = panels(len(methods), columns, (2.4, 2.75))
+    figure, all_axes = panels(len(methods), columns, (2.1, 2.4))
     for axes, method in zip(all_axes, methods, strict=True):
         cell = results.of().first_cell(method, environment)
         view = View.of(cell)
-        draw_paths(axes, view.creators[:: max(1, len(view.creators) // 50)], alpha=0.1)
+        draw_paths(axes, view.creators, alpha=0.1)
         draw_creators(axes, view.creators[-1])
         draw_centres(axes, view.centres[-1], view.groups)
         view.frame(axes, f"{method}\nwelfare {score(cell.welfare[0]):.3f}")

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from cext3.report.game_catalogue import is_map
 from cext3.report.results import GridResults, Results
-from cext3.report.style import panels, plot_gain_map, plot_line, scale_to
+from cext3.report.style import panels, plot_gain_map, plot_points, scale_to
 from cext3.report.sweeps import chosen_variants
 from cext3.study.manifest import Entry
 from cext3.study.statistics import mean_interval
@@ -40,8 +41,7 @@ def sweep(results: Results, name: str) -> Figure:
     found = results.of(name)
     everything = found.grid.entries
     entries = [entry for entry in everything if entry.method != found.grid.reference] or everything
-    is_map = len(entries[0].environment_point) == 2 and not entries[0].method_point
-    return (_maps if is_map else _lines)(found, entries)
+    return (_maps if is_map(found.grid) else _lines)(found, entries)
 
 
 def _maps(found: GridResults, entries: list[Entry]) -> Figure:
@@ -95,12 +95,15 @@ def _lines(found: GridResults, entries: list[Entry]) -> Figure:
             order = sorted(ranked)
             intervals = np.array([quantities[quantity](ranked[k]) for k in order])
             at, colour = places[order], found.results.colours[labels[label]]
-            plot_line(axes, at, intervals, colour, label, formats[label])
+            plot_points(axes, at, intervals, formats[label], color=colour, label=label)
             best = [ranked[k] in chosen for k in order]
             axes.plot(
                 at[best], intervals[best, 0], "o", markersize=11, fillstyle="none", color=colour
             )
         xlabel = f"{along} (ring: chosen on validation)" if chosen else along
         axes.set(title=place, xlabel=xlabel, ylabel=quantity)
-    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    columns = np.clip(110 // (8 + max(map(len, labels))), 1, 3)
+    figure.legend(
+        *all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=columns
+    )
     return figure

@@ -7,28 +7,21 @@ from matplotlib.figure import Figure
 
 from cext3.report.results import Results
 from cext3.report.style import plot_gain_map
-from cext3.report.worlds import by_world, overall
+from cext3.report.worlds import by_world, overall, readable
 
-_SUMMARY = {
-    "worst_gain_pct": ("worst world (%)", "+.1f"),
-    "mean_gain_pct": ("mean (%)", "+.1f"),
-    "mean_shortfall_points": ("mean shortfall from the best", ".1f"),
-    "mean_gap_closed_pct": ("mean gap to central closed (%)", ".0f"),
-    "median_users_worse_off": ("users worse off (median)", ".0%"),
-    "median_creators_halved": ("creators' pay halved (median)", ".0%"),
-    "median_best_response_gap": ("best-response gap (median)", ".0%"),
-    "median_clone_gain": ("gain from a clone (median)", "+.0%"),
-}
+_SUMMARY = [
+    *("worst_gain_pct", "mean_gain_pct", "mean_shortfall_points", "mean_gap_closed_pct"),
+    *("median_users_worse_off", "median_creators_halved"),
+    *("median_best_response_gap", "median_clone_gain"),
+]
 
 
 def _summary(axes: Axes, totals: pd.DataFrame) -> None:
-    shown = {name: style for name, style in _SUMMARY.items() if name in totals}
-    for row, (name, (_, spec)) in enumerate(shown.items()):
-        for column, value in enumerate(totals[name]):
-            text = "–" if np.isnan(value) else format(value, spec)
-            axes.text(column, row, text, ha="center", va="center", fontsize=8)
-    axes.set_yticks(range(len(shown)), [label for label, _ in shown.values()])
-    axes.set(ylim=(len(shown) - 0.5, -0.5), frame_on=False)
+    shown = readable(totals.filter(_SUMMARY))
+    for (column, row), estimate in np.ndenumerate(shown.to_numpy()):
+        axes.text(column, row, str(estimate), ha="center", va="center", fontsize=8)
+    axes.set_yticks(range(shown.shape[1]), shown.columns)
+    axes.set(ylim=(shown.shape[1] - 0.5, -0.5), frame_on=False)
     axes.tick_params(length=0, labelbottom=False)
 
 
@@ -37,6 +30,7 @@ def worlds(results: Results, name: str) -> Figure:
     methods, places, rows = found.grid.methods, found.grid.environments, by_world(found)
     gains = rows.set_index(["world", "method"])[["gain_pct", "gain_low", "gain_high"]]
     gains = gains.reindex(pd.MultiIndex.from_product([places, methods]))
+    gains.loc[pd.IndexSlice[:, found.grid.reference], :] = np.nan
     size = 2.6 + 0.68 * len(methods), 1.6 + 0.25 * (len(places) + len(_SUMMARY))
     figure = Figure(size, layout="constrained")
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[len(places), len(_SUMMARY)])

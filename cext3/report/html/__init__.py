@@ -66,7 +66,7 @@ def figure_html(
 
     Its id is `figure-<name>` and its file `<name>.pdf`. `label` leads the title.
     """
-    from cext3.report.style import figure_files
+    from cext3.report.figure_files import figure_files
 
     return image_html(figure_files(figure), name, title, caption, label)
 

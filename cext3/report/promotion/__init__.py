@@ -1,4 +1,7 @@
-"""What is reported for each promotion experiment. Each function takes one stored cell."""
+"""What is reported for each promotion experiment. Each function takes one stored cell.
+
+A listing gives a short name, the function, and a title, which a caption may follow.
+"""
 
 _HERE = "cext3.report.promotion"
 
@@ -40,88 +43,92 @@ TABLES: dict[str, list[tuple[str, str, str]]] = {
     "cold_start": [
         ("lift", f"{_HERE}.cold_start:table", "Simulated lift from promotion, by prior CTR."),
     ],
+    "click_log": [("", "cext3.report.click_log:campaign_table", "Bidders at equal budget.")],
 }
 
+_BARS = "Bars are 95% intervals over trials."
+_QUALITY = (
+    f"Change in the click model's quality after retraining. Higher AUC and lower log loss are "
+    f"better. {_BARS}"
+)
 FIGURES: dict[str, list[tuple[str, str, str]]] = {
     "selection": [
+        ("quality", f"{_HERE}.selection:quality_figure", _QUALITY),
         (
             "picks",
             f"{_HERE}.selection:picks_figure",
-            "Experiment 1: what each method picks, on a t-SNE map of the first trial's "
-            "gradients, and the uncertainty that remains.",
-        ),
-        (
-            "quality",
-            f"{_HERE}.selection:quality_figure",
-            "Experiment 1: change in test AUC and log loss after retraining, with 95% intervals.",
+            "What each method picks, and the uncertainty that remains. Any maps show the first "
+            f"trial's pool, laid out by t-SNE on its gradients, with the picks in red. {_BARS}",
         ),
     ],
     "budget": [
         (
             "sweeps",
             f"{_HERE}.budget:figure",
-            "Experiment 2: spending error by learning rate, and spend by budget, with 95% "
-            "intervals.",
+            f"Spending error by learning rate, and spend by budget. {_BARS}",
         ),
     ],
     "gradients": [
-        (
-            "accuracy",
-            f"{_HERE}.gradients:figure",
-            "Experiment 3: label-free against true gradients, with 95% intervals.",
-        ),
+        ("accuracy", f"{_HERE}.gradients:figure", f"Label-free against true gradients. {_BARS}"),
     ],
     "campaign": [
-        (
-            "quality",
-            f"{_HERE}.end_to_end:quality_figure",
-            "Experiment 4: change in test AUC and log loss after retraining, with 95% intervals.",
-        ),
+        ("quality", f"{_HERE}.end_to_end:quality_figure", _QUALITY),
         (
             "pacing",
             f"{_HERE}.end_to_end:pacing_figure",
-            "Experiment 4: spend and shadow price over the campaign, with 95% intervals.",
+            "Spend and shadow price over the campaign. Bands are 95% intervals over trials.",
         ),
     ],
     "frontier": [
         (
             "beta",
             f"{_HERE}.frontier:figure",
-            "Clicks against model quality as beta varies, with 95% intervals.",
+            f"Clicks against model quality as beta varies. {_BARS}",
         ),
     ],
     "pacing": [
         (
             "regret",
             f"{_HERE}.pacing:figure",
-            "Value against the best fixed shadow price, and regret, with 95% intervals.",
+            f"Value won, and regret, beside the best fixed shadow price. {_BARS}",
         ),
     ],
     "bidders": [
         (
             "markets",
             f"{_HERE}.bidders:figure",
-            "Value lost to the hindsight optimum in calm, shifting and faulty markets, with 95% "
-            "intervals.",
+            "Value lost to the hindsight optimum in each market. Less is better. Rules part the "
+            f"calm, the shifting and the faulty markets. {_BARS}",
         ),
     ],
     "creator": [
         (
             "noise",
             f"{_HERE}.creator:figure",
-            "Theorem 5: noisier rewards leave a creator further from the best content.",
+            f"A creator's results by the noise in its reward. {_BARS}",
         ),
     ],
     "cold_start": [
         (
             "lift",
             f"{_HERE}.cold_start:figure",
-            "A simulation, not field data: lift from promotion by prior CTR, with 95% intervals.",
+            f"Simulated lift from promotion, by a post's prior CTR. It is not field data. {_BARS}",
+        ),
+    ],
+    "click_log": [
+        (
+            "",
+            "cext3.report.click_log:campaign_figure",
+            f"Bidders on the click log, at equal budget. {_BARS}",
         ),
     ],
 }
 
-CLAIMS: dict[str, str] = {
-    base: f"{_HERE}.{base}:claims"
-    for base in ("selection", "budget", "gradients", "pacing", "creator", "cold_start")
-} | {"campaign": f"{_HERE}.end_to_end:claims"}
+_MODULES = {base: f"{_HERE}.{base}" for base in TABLES} | {"campaign": f"{_HERE}.end_to_end"}
+CLAIMS = {
+    base: f"{_MODULES[base]}:claims"
+    for base in ("selection", "budget", "gradients", "campaign", "pacing", "creator", "cold_start")
+}
+FINDINGS = {base: f"{module}:findings" for base, module in _MODULES.items()} | {
+    "click_log": "cext3.report.click_log:campaign_findings"
+}

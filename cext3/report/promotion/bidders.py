@@ -7,18 +7,19 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from cext3.report.promotion.common import Estimate, interval_table, intervals, label, names
-from cext3.report.style import PALETTE, error_bars, panels
+from cext3.report.estimate import Estimate
+from cext3.report.promotion.common import Row, interval_table, intervals, label, names
+from cext3.report.prose import Finding, outcomes, sentence
+from cext3.report.style import PALETTE, panels, plot_points
 from cext3.report.table import Table
 from cext3.study.statistics import ratio_interval
-
-Row = dict[str, str | Estimate]
 
 _ORACLE = "Knowing the win curve"
 _METHOD = (
     "The hindsight optimum knows every price and pays no more, which at first price no bidder "
     f"can. '{_ORACLE}' is the best fixed shadow price in hindsight, given each moment's true win "
-    "curve and prompt reports. The best rival is the one with the least mean loss in that row."
+    "curve and prompt reports. The best rival is the one with the least mean loss in that row, and "
+    "the lead over it is the first bidder's, in percentage points."
 )
 
 
@@ -39,7 +40,7 @@ def _row(cell: xr.Dataset, losses: xr.Dataset) -> tuple[Row, xr.DataArray, xr.Da
         for bidder in names(cell, "bidder")
     }
     row[_ORACLE] = Estimate(float(losses.informed_value.mean()), ".1f", "%")
-    row["Lead over the best rival"] = Estimate.mean(best - own, "+.1f")
+    row["Lead over the best rival"] = Estimate.mean(best - own, "+.1f", better=1)
     return row, own, best
 
 
@@ -86,9 +87,9 @@ def figure(cell: xr.Dataset) -> Figure:
     for each, payment in zip(axes, names(cell, "payment"), strict=True):
         losses = _losses(cell).sel(payment=payment)
         for seat, shift in enumerate(np.linspace(-0.25, 0.25, len(bidders))):
-            mean, reach = error_bars(intervals(losses.value.isel(bidder=seat), "market"))
+            points = intervals(losses.value.isel(bidder=seat), "market")
             colour, name = PALETTE[seat % len(PALETTE)], _name(bidders[seat])
-            each.errorbar(mean, rows + shift, xerr=reach, fmt="o", ms=4, color=colour, label=name)
+            plot_points(each, points, rows + shift, "o", color=colour, label=name)
         oracle = losses.informed_value.mean("trial")
         each.plot(oracle, rows, "|", color="black", markersize=12, label=_ORACLE)
         for border in np.flatnonzero(cell.kind.values[1:] != cell.kind.values[:-1]):
@@ -98,3 +99,17 @@ def figure(cell: xr.Dataset) -> Figure:
     axes[0].set_ylim(len(markets) - 0.5, -0.5)
     drawing.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return drawing
+
+
+def findings(cell: xr.Dataset) -> list[Finding]:
+    found, losses = [], _losses(cell)
+    for payment in names(cell, "payment"):
+        rows = (_row(cell, losses.sel(payment=payment, market=m)) for m in names(cell, "market"))
+        leads = [Estimate.mean(best - own, "+.1f", better=1) for _, own, best in rows]
+        text = sentence(
+            "The value that “{}” wins is {}.",
+            _name(names(cell, "bidder")[0]),
+            outcomes(leads, "that of its best rival", "market"),
+        )
+        found.append(Finding(label(payment), text, is_headline=True))
+    return found

@@ -1,30 +1,36 @@
 """The cold-start simulation. Nothing here is field data."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from cext3.report.claim import Claim, positive
+from cext3.report.claim import Claim, Measurement, positive
+from cext3.report.estimate import Estimate
 from cext3.report.promotion.common import (
     BIDDER_COLOURS,
-    Estimate,
+    Row,
     interval_table,
     label,
     names,
-    plot_points,
 )
-from cext3.report.style import panels
+from cext3.report.prose import Finding
+from cext3.report.style import panels, plot_points
 from cext3.report.table import Table
 from cext3.study.statistics import Interval, gain_interval
 
 _DRAWN = ("impressions", "earned_impressions", "engagements")
+_WEAK = {"stratum": "low", "kpi": "engagements"}
+_STRONG = {"stratum": "high", "kpi": "earned_impressions"}
 
 
 def _lift(cell: xr.Dataset, arm: str, **where: str | int) -> Interval:
-    own = cell.outcome.sel(where)
-    return gain_interval(own.sel(arm=arm), own.sel(arm="organic"))
+    # A table has hundreds of these, for which `sel` is too slow.
+    place = {dim: cell.indexes[dim].get_loc(key) for dim, key in where.items()}
+    own, arms = cell.variables["outcome"].isel(place), cell.indexes["arm"]
+    return gain_interval(*(own.isel({"arm": arms.get_loc(k)}).values for k in (arm, "organic")))
 
 
 def _promoted_arms(cell: xr.Dataset) -> list[str]:
@@ -35,7 +41,7 @@ def table(cell: xr.Dataset) -> Table:
     grid = product(
         names(cell, "platform"), names(cell, "day"), names(cell, "stratum"), _promoted_arms(cell)
     )
-    rows: list[dict[str, str | Estimate]] = [
+    rows: list[Row] = [
         {
             "Platform": label(platform),
             "Day": str(day),
@@ -44,7 +50,10 @@ def table(cell: xr.Dataset) -> Table:
         }
         | {
             label(kpi): Estimate(
-                _lift(cell, arm, platform=platform, day=day, stratum=stratum, kpi=kpi), "+.0f", "%"
+                _lift(cell, arm, platform=platform, day=day, stratum=stratum, kpi=kpi),
+                "+.0f",
+                "%",
+                better=1,
             )
             for kpi in names(cell, "kpi")
         }
@@ -63,9 +72,7 @@ def figure(cell: xr.Dataset) -> Figure:
                 _lift(cell, arm, platform=platform, day=day, stratum=s, kpi=kpi) for s in strata
             ]
             positions = np.arange(len(strata)) + shift
-            plot_points(
-                each, positions, lifts, linestyle="", color=BIDDER_COLOURS[arm], label=label(arm)
-            )
+            plot_points(each, positions, lifts, "o", color=BIDDER_COLOURS[arm], label=label(arm))
         each.axhline(0, color="0.6", linewidth=0.8, zorder=0)
         each.set_xticks(range(len(strata)), map(label, strata))
         each.set(title=f"{label(platform)} platform", xlabel="Prior CTR")
@@ -77,32 +84,56 @@ def figure(cell: xr.Dataset) -> Figure:
     return drawing
 
 
-def claims(cell: xr.Dataset) -> list[Claim]:
-    found = []
+def findings(cell: xr.Dataset) -> list[Finding]:
+    found, day = [], names(cell, "day")[0]
     for platform in names(cell, "platform"):
-        source = f"Slides, field study; simulated with {label(platform).lower()} CTR estimates"
-        own = cell.sel(platform=platform, day=names(cell, "day")[0])
-        weak = _lift(own, "uniform", stratum="low", kpi="engagements")
-        statement = "Naive promotion raises weak posts' engagements"
-        found.append(Claim(source, statement, "+200%", weak.text("+.0f", "%"), positive(weak)))
-        for kpi, published in (("impressions", "about -25%"), ("earned_impressions", "not given")):
-            lift = _lift(own, "uniform", stratum="high", kpi=kpi)
-            harm = Interval(-lift.mean, -lift.high, -lift.low)
-            statement = f"Naive promotion lowers strong posts' {label(kpi).lower()}"
-            found.append(
-                Claim(source, statement, published, lift.text("+.1f", "%"), positive(harm))
-            )
-        earned = own.outcome.sel(stratum="high", kpi="earned_impressions")
-        for arm in ("coverage", "expected_fisher"):
-            lead = gain_interval(earned.sel(arm=arm), earned.sel(arm="uniform"))
-            statement = f"{label(arm)} bidding earns strong posts more impressions than naive"
-            found.append(
-                Claim(
-                    source,
-                    statement,
-                    "argued, not measured",
-                    lead.text("+.1f", "%"),
-                    positive(lead),
-                )
-            )
+        weak, strong = (
+            Estimate(_lift(cell, "uniform", platform=platform, day=day, **where), "+.1f", "%")
+            for where in (_WEAK, _STRONG)
+        )
+        text = (
+            f"By day {day}, naive promotion changes weak posts' engagements by {weak}, and strong "
+            f"posts' earned impressions by {strong}."
+        )
+        found.append(Finding(f"{label(platform)} platform", text, is_headline=True))
     return found
+
+
+def _claims_on(cell: xr.Dataset, source: str) -> Iterator[Claim]:
+    """`cell` holds one platform and one day."""
+
+    def claim(statement: str, published: str, what: str, lift: Interval, sign: int = 1) -> Claim:
+        estimate = Estimate(lift, "+.1f", "%")
+        verdict = positive(lift if sign > 0 else Interval(-lift.mean, -lift.high, -lift.low))
+        measured = [Measurement(f"{what}, by day {cell.day.item()}", estimate)]
+        return Claim(source, statement, published, str(estimate), verdict, measured, ["lift"])
+
+    yield claim(
+        "Naive promotion raises weak posts' engagements",
+        "+200%",
+        "Lift in weak posts' engagements",
+        _lift(cell, "uniform", **_WEAK),
+    )
+    for kpi, published in (("impressions", "about -25%"), ("earned_impressions", "not given")):
+        what = f"strong posts' {label(kpi).lower()}"
+        lift = _lift(cell, "uniform", stratum="high", kpi=kpi)
+        yield claim(f"Naive promotion lowers {what}", published, f"Lift in {what}", lift, sign=-1)
+    earned = cell.outcome.sel(_STRONG)
+    for arm in ("coverage", "expected_fisher"):
+        yield claim(
+            f"{label(arm)} bidding earns strong posts more impressions than naive",
+            "argued, not measured",
+            f"Strong posts' earned impressions: {label(arm)} over Uniform",
+            gain_interval(earned.sel(arm=arm), earned.sel(arm="uniform")),
+        )
+
+
+def claims(cell: xr.Dataset) -> list[Claim]:
+    return [
+        claim
+        for platform in names(cell, "platform")
+        for claim in _claims_on(
+            cell.sel(platform=platform, day=names(cell, "day")[0]),
+            f"Slides, field study; simulated with {label(platform).lower()} CTR estimates",
+        )
+    ]

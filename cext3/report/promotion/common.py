@@ -1,20 +1,21 @@
 """Names, table layout and plotting that the promotion reports share."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from numpy.typing import ArrayLike
 
-from cext3.report.claim import Claim, all_of, positive
-from cext3.report.style import PALETTE, error_bars, plot_intervals
+from cext3.report.claim import Claim, Measurement, all_of, positive
+from cext3.report.estimate import Estimate
+from cext3.report.prose import Finding, listed, sentence
+from cext3.report.style import PALETTE, plot_intervals
 from cext3.report.table import Table
 from cext3.study.statistics import NO_INTERVAL, Interval, mean_interval, ratio_interval
+
+Row = dict[str, str | Estimate]
 
 _LABELS = {
     "base": "Base model",
@@ -37,14 +38,14 @@ _BIDDERS = (
     *("expected_fisher_only", "proposed_adaptive", "entropy"),
 )
 BIDDER_COLOURS = dict(zip(_BIDDERS, PALETTE, strict=False))
-BIDDER_COLOURS["coverage"] = BIDDER_COLOURS["proposed"]
+BIDDER_COLOURS["coverage"] = "#661100"
 
 
 def label(name: object) -> str:
     return _LABELS.get(str(name), str(name).replace("_", " ").capitalize())
 
 
-def names(cell: xr.Dataset, dimension: str) -> list[Any]:
+def names(cell: xr.Dataset | xr.DataArray, dimension: str) -> list[Any]:
     return list(cell[dimension].values.tolist())
 
 
@@ -57,31 +58,10 @@ def intervals(values: xr.DataArray, dimension: str) -> list[Interval]:
     return [mean_interval(row) for row in values.transpose(dimension, "trial").values]
 
 
-class Estimate(NamedTuple):
-    """One place in a table: an interval, or a bare number such as a published one."""
-
-    value: Interval | float
-    spec: str
-    unit: str = ""
-
-    @classmethod
-    def mean(cls, trials: ArrayLike, spec: str, unit: str = "") -> "Estimate":
-        return cls(mean_interval(trials), spec, unit)
-
-    def text(self) -> str:
-        interval = self.value
-        if not isinstance(interval, Interval):
-            interval = Interval(interval, np.nan, np.nan)
-        return interval.text(self.spec, self.unit)
-
-
-def interval_table(
-    cell: xr.Dataset, title: str, rows: Iterable[Mapping[str, str | Estimate]], *notes: str
-) -> Table:
+def interval_table(cell: xr.Dataset, title: str, rows: Iterable[Row], *notes: str) -> Table:
     """Lay out rows of labels and entries. In the CSV an interval takes three columns."""
-    data, shown = [], []
-    for row in rows:
-        shown.append({k: v.text() if isinstance(v, Estimate) else v for k, v in row.items()})
+    data, shown = [], list(rows)
+    for row in shown:
         flat: dict[str, object] = {}
         for heading, entry in row.items():
             name = heading.lower().replace(" ", "_")
@@ -92,27 +72,42 @@ def interval_table(
                 flat[name] = value
         data.append(flat)
     method = f"Trials: {cell.sizes['trial']}. Brackets hold 95% intervals; differences are paired."
-    return Table(title, pd.DataFrame(data), pd.DataFrame(shown), notes=[*notes, method])
+    labels = [heading for heading, entry in shown[0].items() if isinstance(entry, str)]
+    # The name of a method leads its row, since that is what a narrow screen keeps in view.
+    labels.sort(key=lambda heading: heading not in ("Bidder", "Estimate"))
+    return Table(
+        title,
+        pd.DataFrame(data),
+        pd.DataFrame(dict.fromkeys(labels) | row for row in shown),
+        notes=[*notes, method],
+        name_columns=len(labels),
+    )
 
 
 def plot_rows(axes: Axes, values: xr.DataArray, dimension: str, xlabel: str) -> None:
     """One interval for each label of `dimension`, from the top down."""
-    labels = [label(name) for name in values[dimension].values]
-    plot_intervals(axes, labels, intervals(values, dimension))
-    for bar, name in zip(axes.containers, values[dimension].values, strict=True):
-        colour = BIDDER_COLOURS.get(name, "0.3")
-        for part in bar.get_children():
-            part.set(color=colour)
-            if isinstance(part, Line2D):
-                part.set_markeredgecolor(colour)
+    palette = {label(name): BIDDER_COLOURS.get(name, "0.3") for name in values[dimension].values}
+    plot_intervals(axes, list(palette), intervals(values, dimension), palette)
     axes.set_xlabel(xlabel)
     axes.locator_params(axis="x", nbins=4)
 
 
-def plot_points(axes: Axes, x: ArrayLike, points: Sequence[Interval], **style: Any) -> None:
-    mean, reach = error_bars(points)
-    style.setdefault("marker", "o")
-    axes.errorbar(x, mean, yerr=reach, markersize=4, **style)
+def first_by(values: xr.DataArray, dimension: str, topic: str, quantity: str) -> Finding:
+    """Name the label with the highest mean, and any that it is not clearly ahead of."""
+    ranked = sorted(
+        names(values, dimension), key=lambda k: -float(values.sel({dimension: k}).mean())
+    )
+    first, *others = (values.sel({dimension: name}).values for name in ranked)
+    leads = [Estimate.mean(first - other, "+.4f", better=1) for other in others]
+    close = [f"“{label(k)}”" for k, lead in zip(ranked[1:], leads, strict=True) if lead.outcome < 1]
+    margin = (
+        sentence("Its lead is within noise over {}", listed(close))
+        if close
+        else sentence("It leads the next, “{}”, by {}", label(ranked[1]), leads[0])
+    )
+    level = Estimate.mean(first, "+.4f")
+    text = sentence("By {}, “{}” is first, at {}. {}.", quantity, label(ranked[0]), level, margin)
+    return Finding(topic, text, is_headline=True)
 
 
 def fisher_comparison(
@@ -123,7 +118,7 @@ def fisher_comparison(
 ) -> Table:
     """Paired differences for (Fisher method, rival) labels of the arrays' last dimension."""
     dimension = auc_gain.dims[-1]
-    rows: list[dict[str, str | Estimate]] = []
+    rows: list[Row] = []
     for fisher, rival in pairs:
         ours, theirs = (auc_gain.sel({dimension: name}) for name in (fisher, rival))
         losses = [log_loss.sel({dimension: name}) for name in (fisher, rival)]
@@ -133,8 +128,8 @@ def fisher_comparison(
             {
                 "Method": label(fisher),
                 "Against": label(rival),
-                "AUC difference": Estimate.mean(ours - theirs, "+.4f"),
-                "Log loss difference": Estimate.mean(losses[0] - losses[1], "+.4f"),
+                "AUC difference": Estimate.mean(ours - theirs, "+.4f", better=1),
+                "Log loss difference": Estimate.mean(losses[0] - losses[1], "+.4f", better=-1),
                 "Ratio of AUC gains": Estimate(ratio, ".2f"),
             }
         )
@@ -145,12 +140,17 @@ def fisher_comparison(
 def doubling_claim(source: str, auc_gain: xr.DataArray, fisher: str, rival: str) -> Claim:
     """Does a Fisher method gain at least twice the AUC that `rival` gains?"""
     gains = [auc_gain.sel({auc_gain.dims[-1]: name}).values for name in (fisher, rival)]
-    excess = mean_interval(gains[0] - 2 * gains[1])
+    ours, theirs, excess = (Estimate.mean(x, "+.4f") for x in (*gains, gains[0] - 2 * gains[1]))
     return Claim(
         source,
         f"{label(fisher)} gains at least twice the AUC of: {label(rival)}",
         "Not in the slides",
-        f"{gains[0].mean():+.4f} against {gains[1].mean():+.4f}; "
-        f"excess over twice {excess.text('+.4f')}",
-        all_of([positive(excess), positive(mean_interval(gains[0]))]),
+        f"{ours.point()} against {theirs.point()}; excess over twice {excess}",
+        all_of([positive(excess.interval), positive(ours.interval)]),
+        [
+            Measurement("The first's gain in AUC, less twice the second's", excess),
+            Measurement(f"Gain in AUC: {label(fisher)}", ours),
+            Measurement(f"Gain in AUC: {label(rival)}", theirs),
+        ],
+        ["fisher"],
     )

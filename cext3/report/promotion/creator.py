@@ -1,18 +1,22 @@
 """Theorem 5: the noisy creator."""
 
+from itertools import pairwise
+
 import xarray as xr
 from matplotlib.figure import Figure
 
-from cext3.report.claim import Claim, all_of, positive
-from cext3.report.promotion.common import Estimate, interval_table, intervals, names, plot_points
-from cext3.report.style import log_scale, panels
+from cext3.report.claim import Claim, Measurement, all_of, positive
+from cext3.report.estimate import Estimate
+from cext3.report.promotion.common import Row, interval_table, intervals, names
+from cext3.report.prose import Finding
+from cext3.report.style import log_scale, panels, plot_points
 from cext3.report.table import Table
 
 _SOURCE = "Slides, Theorem 5"
 
 
 def table(cell: xr.Dataset) -> Table:
-    rows: list[dict[str, str | Estimate]] = [
+    rows: list[Row] = [
         {
             "Noise": f"{noise:g}",
             "Mean squared gradient": Estimate.mean(cell.squared_gradient.sel(noise=noise), ".2f"),
@@ -40,24 +44,45 @@ def figure(cell: xr.Dataset) -> Figure:
     return drawing
 
 
+def findings(cell: xr.Dataset) -> list[Finding]:
+    least, most = (
+        f"{Estimate.mean(reward, '.2f')} at a noise of {float(reward.noise):g}"
+        for reward in (cell.reward.isel(noise=end) for end in (0, -1))
+    )
+    return [Finding("", f"The final reward, at best 0, is {least} and {most}.", is_headline=True)]
+
+
 def claims(cell: xr.Dataset) -> list[Claim]:
-    gradient = cell.squared_gradient
-    tightest = max(intervals(gradient / cell.bound, "noise"))
+    gradient, noises = cell.squared_gradient, names(cell, "noise")
+    shares = [
+        Measurement(f"Its share of the bound, at a noise of {noise:g}", Estimate(share, ".2f"))
+        for share, noise in sorted(
+            zip(intervals(gradient / cell.bound, "noise"), noises, strict=True), reverse=True
+        )
+    ]
+    rises = intervals(gradient.diff("noise"), "noise")
     return [
         Claim(
             _SOURCE,
             "The mean squared gradient stays under the bound",
             "an upper bound",
-            f"at most {tightest.text('.2f')} of it",
+            f"at most {shares[0].estimate} of it",
             all_of(map(positive, intervals(cell.bound - gradient, "noise"))),
+            shares,
+            ["noise"],
         ),
         Claim(
             _SOURCE,
             "Less reward noise brings the creator nearer the best content",
             "the bound is linear in the noise",
-            ", ".join(
-                f"{float(gradient.sel(noise=x).mean()):.2f} at {x:g}" for x in names(cell, "noise")
-            ),
-            all_of(map(positive, intervals(gradient.diff("noise"), "noise"))),
+            ", ".join(f"{float(gradient.sel(noise=x).mean()):.2f} at {x:g}" for x in noises),
+            all_of(map(positive, rises)),
+            [
+                Measurement(
+                    f"Rise in the mean squared gradient from {a:g} to {b:g}", Estimate(rise)
+                )
+                for (a, b), rise in zip(pairwise(noises), rises, strict=True)
+            ],
+            ["noise"],
         ),
     ]

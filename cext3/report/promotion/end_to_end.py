@@ -7,11 +7,13 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cext3.report.claim import Claim, all_of, positive, within
+from cext3.report.claim import Claim, Measurement, all_of, positive, within
+from cext3.report.estimate import Estimate
 from cext3.report.promotion.common import (
     BIDDER_COLOURS,
-    Estimate,
+    Row,
     doubling_claim,
+    first_by,
     fisher_comparison,
     interval_table,
     intervals,
@@ -20,6 +22,7 @@ from cext3.report.promotion.common import (
     plot_rows,
     settings,
 )
+from cext3.report.prose import Finding
 from cext3.report.style import log_scale, panels
 from cext3.report.table import Table
 from cext3.study.statistics import mean_interval
@@ -41,6 +44,7 @@ PUBLISHED = {
     },
 }
 _METRICS = {"auc": "AUC", "log_loss": "log loss"}
+_BETTER = {"auc": 1, "log_loss": -1}
 _TITLES = {"shared": "Five competing bidders", "alone": "Each alone, equal budgets"}
 _FISHERS = ("expected_fisher", "expected_fisher_only")
 _SMOOTH_PCT = 20
@@ -50,11 +54,11 @@ def _change(cell: xr.Dataset, market: str, metric: str) -> xr.DataArray:
     return cell[f"{market}_{metric}"] - cell[f"base_{metric}"]
 
 
-def _rows(cell: xr.Dataset, market: str) -> list[dict[str, str | Estimate]]:
+def _rows(cell: xr.Dataset, market: str) -> list[Row]:
     rows = []
     for bidder in names(cell, market):
         own = cell.sel({market: bidder})
-        row: dict[str, str | Estimate] = {
+        row: Row = {
             "Bidder": label(bidder),
             "Spend": Estimate(float(own[f"{market}_spend"][:, -1].mean()), ".0f"),
             "Wins": Estimate(float(own[f"{market}_wins"].mean()), ".0f"),
@@ -63,7 +67,8 @@ def _rows(cell: xr.Dataset, market: str) -> list[dict[str, str | Estimate]]:
         for metric, name in _METRICS.items():
             heading = name[0].upper() + name[1:]
             row[heading] = Estimate(float(own[f"{market}_{metric}"].mean()), ".4f")
-            row[f"{heading} change"] = Estimate.mean(_change(own, market, metric), "+.4f")
+            change = _change(own, market, metric)
+            row[f"{heading} change"] = Estimate.mean(change, "+.4f", better=_BETTER[metric])
             if market == "shared":
                 row[f"Published {name}"] = Estimate(PUBLISHED[metric][bidder], ".4f")
         rows.append(row)
@@ -71,7 +76,7 @@ def _rows(cell: xr.Dataset, market: str) -> list[dict[str, str | Estimate]]:
 
 
 def _table(cell: xr.Dataset, market: str) -> Table:
-    ceiling = mean_interval(cell.ceiling_auc - cell.base_auc).text("+.4f")
+    ceiling = Estimate.mean(cell.ceiling_auc - cell.base_auc, "+.4f")
     note = (
         f"Before the campaign: AUC {float(cell.base_auc.mean()):.4f}, log loss "
         f"{float(cell.base_log_loss.mean()):.4f}. Winning every auction changes AUC by {ceiling}."
@@ -139,38 +144,55 @@ def pacing_figure(cell: xr.Dataset) -> Figure:
     return figure
 
 
+def findings(cell: xr.Dataset) -> list[Finding]:
+    return [
+        first_by(_change(cell, market, "auc"), market, title, "the mean change in test AUC")
+        for market, title in _TITLES.items()
+    ]
+
+
 def claims(cell: xr.Dataset) -> list[Claim]:
     chosen = settings(cell)
     source = f"Slides, experiment 4 ({chosen['epochs']} epochs)"
     found = []
-    for (metric, name), sign in zip(_METRICS.items(), (1, -1), strict=True):
+    for metric, name in _METRICS.items():
+        sign = _BETTER[metric]
         scores, published = sign * cell[f"shared_{metric}"], PUBLISHED[metric]
         leads = {
             rival: mean_interval(scores.sel(shared="proposed") - scores.sel(shared=rival))
             for rival in names(cell, "shared")
             if rival != "proposed"
         }
-        closest = min(leads, key=lambda rival: leads[rival].mean)
+        closest, *_ = rivals = sorted(leads, key=lambda rival: leads[rival].mean)
         claimed = min(sign * (published["proposed"] - published[rival]) for rival in leads)
         found.append(
             Claim(
                 source,
                 f"The slides' bidder has the best {name} of the five",
                 f"leads by {claimed:+.4f}",
-                f"leads by {leads[closest].text('+.4f')} ({label(closest)})",
+                f"leads by {Estimate(leads[closest], '+.4f')} ({label(closest)})",
                 all_of(map(positive, leads.values())),
+                [
+                    Measurement(f"Lead in {name} over: {label(k)}", Estimate(leads[k], "+.4f"))
+                    for k in rivals
+                ],
+                ["shared"],
             )
         )
 
     share = cell.shared_spend.sel(shared="proposed") / chosen["budget"]
-    stray = mean_interval(100 * abs(share - cell.auction / chosen["auctions"]).max("auction"))
+    stray = Estimate.mean(
+        100 * abs(share - cell.auction / chosen["auctions"]).max("auction"), ".0f", "%"
+    )
     found.append(
         Claim(
             source,
             f"Its spending is smooth: never {_SMOOTH_PCT}% of the budget from an even pace",
             "smooth curves, self-regulating shadow price",
-            f"strays by up to {stray.text('.0f', '%')}",
-            within(stray, _SMOOTH_PCT),
+            f"strays by up to {stray}",
+            within(stray.interval, _SMOOTH_PCT),
+            [Measurement("Greatest distance from an even pace, as a share of the budget", stray)],
+            ["pacing"],
         )
     )
     gain = _change(cell, "alone", "auc")

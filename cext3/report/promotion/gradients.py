@@ -1,21 +1,26 @@
 """Experiment 3: gradients without labels."""
 
+from collections.abc import Iterator
+from itertools import product
+
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from cext3.report.claim import Claim, all_of, positive
+from cext3.report.claim import Claim, Measurement, all_of, positive
+from cext3.report.estimate import Estimate
 from cext3.report.promotion.common import (
-    Estimate,
+    Row,
+    first_by,
     interval_table,
     label,
     names,
     plot_rows,
     settings,
 )
+from cext3.report.prose import Finding
 from cext3.report.style import panels
 from cext3.report.table import Table
-from cext3.study.statistics import mean_interval
 
 PUBLISHED_COSINE = {
     "all": {
@@ -36,7 +41,7 @@ _SOURCE = "Slides, experiment 3"
 
 
 def table(cell: xr.Dataset) -> Table:
-    rows: list[dict[str, str | Estimate]] = [
+    rows: list[Row] = [
         {
             "Rows": label(subset),
             "Estimate": label(name),
@@ -67,32 +72,40 @@ def figure(cell: xr.Dataset) -> Figure:
     return drawing
 
 
+def findings(cell: xr.Dataset) -> list[Finding]:
+    cosines = cell.cosine.sel(subset="all").dropna("estimate", how="all")
+    return [first_by(cosines, "estimate", "", "the mean cosine with the true gradient")]
+
+
+def _claims_on(cell: xr.Dataset, subset: str, name: str) -> Iterator[Claim]:
+    cosine, distance = cell.cosine.sel(subset=subset), cell.distance.sel(subset=subset)
+    published = PUBLISHED_COSINE[subset]
+    ours, guess = cosine.sel(estimate=name), cosine.sel(estimate="random_guess")
+    lead = Estimate.mean(ours - guess, "+.3f")
+    yield Claim(
+        _SOURCE,
+        f"{label(name)} has a higher cosine than a random guess, on {subset} rows",
+        f"{published[name]:.3f} against {published['random_guess']:.3f}",
+        f"{Estimate.mean(ours, '.3f')} against {Estimate.mean(guess, '.3f')}",
+        positive(lead.interval),
+        [Measurement("Its cosine, less a random guess's", lead)],
+        ["accuracy"],
+    )
+    own = distance.sel(estimate=name)
+    others = {label(each): distance.sel(estimate=each) for each in _BASELINES}
+    leads = {each: Estimate.mean(other - own, "+.3f") for each, other in others.items()}
+    yield Claim(
+        _SOURCE,
+        f"{label(name)} is nearer in L2 than both baselines, on {subset} rows",
+        "smallest distances",
+        f"{Estimate.mean(own, '.3f')} against "
+        + " and ".join(f"{float(other.mean()):.3f} ({each})" for each, other in others.items()),
+        all_of(positive(lead.interval) for lead in leads.values()),
+        [Measurement(f"How much nearer it is than: {each}", lead) for each, lead in leads.items()],
+        ["accuracy"],
+    )
+
+
 def claims(cell: xr.Dataset) -> list[Claim]:
-    found = []
-    for subset in names(cell, "subset"):
-        cosine, distance = cell.cosine.sel(subset=subset), cell.distance.sel(subset=subset)
-        published = PUBLISHED_COSINE[subset]
-        for name in ("analytic", "zeroth_order_printed"):
-            ours, guess = cosine.sel(estimate=name), cosine.sel(estimate="random_guess")
-            own = distance.sel(estimate=name)
-            others = {each: distance.sel(estimate=each) for each in _BASELINES}
-            found += [
-                Claim(
-                    _SOURCE,
-                    f"{label(name)} has a higher cosine than a random guess, on {subset} rows",
-                    f"{published[name]:.3f} against {published['random_guess']:.3f}",
-                    f"{mean_interval(ours).text('.3f')} against {mean_interval(guess).text('.3f')}",
-                    positive(mean_interval(ours - guess)),
-                ),
-                Claim(
-                    _SOURCE,
-                    f"{label(name)} is nearer in L2 than both baselines, on {subset} rows",
-                    "smallest distances",
-                    f"{mean_interval(own).text('.3f')} against "
-                    + " and ".join(
-                        f"{float(x.mean()):.3f} ({label(k)})" for k, x in others.items()
-                    ),
-                    all_of(positive(mean_interval(other - own)) for other in others.values()),
-                ),
-            ]
-    return found
+    tested = product(names(cell, "subset"), ("analytic", "zeroth_order_printed"))
+    return [claim for pair in tested for claim in _claims_on(cell, *pair)]

@@ -6,18 +6,19 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from cext3.report.claim import Claim, positive
+from cext3.report.claim import Claim, Measurement, positive
+from cext3.report.estimate import Estimate
 from cext3.report.promotion.common import (
-    Estimate,
+    Row,
     interval_table,
     intervals,
     label,
     names,
-    plot_points,
 )
-from cext3.report.style import log_scale, panels
+from cext3.report.prose import Finding, span
+from cext3.report.style import log_scale, panels, plot_points
 from cext3.report.table import Table
-from cext3.study.statistics import Interval, mean_interval, ratio_interval
+from cext3.study.statistics import Interval, ratio_interval
 
 
 def _value_pct(own: xr.Dataset) -> Interval:
@@ -25,7 +26,7 @@ def _value_pct(own: xr.Dataset) -> Interval:
 
 
 def market_table(cell: xr.Dataset) -> Table:
-    rows: list[dict[str, str | Estimate]] = []
+    rows: list[Row] = []
     for payment, rate, market in product(
         *(names(cell, k) for k in ("payment", "budget_rate", "market"))
     ):
@@ -44,7 +45,7 @@ def market_table(cell: xr.Dataset) -> Table:
 
 
 def regret_table(cell: xr.Dataset) -> Table:
-    rows: list[dict[str, str | Estimate]] = [
+    rows: list[Row] = [
         {"Auctions": str(horizon)}
         | {
             f"{label(pacer)} pacer": Estimate.mean(
@@ -66,7 +67,7 @@ def figure(cell: xr.Dataset) -> Figure:
             _value_pct(cell.sel(market=m, payment=payment, budget_rate=rate)) for m in markets
         ]
         name = f"{label(payment)}, {rate:g} an auction"
-        plot_points(left, np.arange(len(markets)) + shift, points, linestyle="", label=name)
+        plot_points(left, np.arange(len(markets)) + shift, points, "o", label=name)
     left.set_xticks(range(len(markets)), map(label, markets), fontsize=8)
     left.set(
         xlabel="Rivals", ylabel="Value won (% of the best fixed price)", title="Adaptive pacer"
@@ -83,22 +84,34 @@ def figure(cell: xr.Dataset) -> Figure:
     return drawing
 
 
+def findings(cell: xr.Dataset) -> list[Finding]:
+    keys = ("payment", "budget_rate", "market")
+    settings = (dict(zip(keys, at, strict=True)) for at in product(*(names(cell, k) for k in keys)))
+    shares = [Estimate(_value_pct(cell.sel(setting)), ".1f", "%") for setting in settings]
+    text = (
+        f"Over {len(shares)} steady markets, the adaptive pacer wins {span(shares)} of the value "
+        "that the best fixed shadow price does."
+    )
+    return [Finding("", text, is_headline=True)]
+
+
 def claims(cell: xr.Dataset) -> list[Claim]:
     found = []
     for pacer in names(cell, "pacer") if cell.sizes["horizon"] > 1 else []:
         rate = cell.regret.sel(pacer=pacer) / cell.horizon
         # The last step decides: any pacer improves on its own start-up.
         shorter, longer = rate.isel(horizon=-2), rate.isel(horizon=-1)
+        fall = Measurement("Fall in regret per auction", Estimate.mean(shorter - longer, "+.4f"))
+        levels = {f"{int(x.horizon):,}": Estimate.mean(x, ".4f") for x in (shorter, longer)}
         found.append(
             Claim(
                 "Slides, Theorem 3",
                 f"The {pacer} pacer's regret per auction keeps falling as campaigns lengthen",
                 "regret of order sqrt(T)",
-                "; ".join(
-                    f"{mean_interval(x).text('.4f')} at {int(x.horizon):,}"
-                    for x in (shorter, longer)
-                ),
-                positive(mean_interval(shorter - longer)),
+                "; ".join(f"{level} at {auctions}" for auctions, level in levels.items()),
+                positive(fall.estimate.interval),
+                [fall, *(Measurement(f"Regret per auction at {n}", x) for n, x in levels.items())],
+                ["regret"],
             )
         )
     return found

@@ -4,10 +4,12 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from cext3.report.claim import Claim, positive, within
+from cext3.report.claim import Claim, Measurement, positive, within
+from cext3.report.estimate import Estimate
 from cext3.report.promotion.common import (
-    Estimate,
+    Row,
     doubling_claim,
+    first_by,
     fisher_comparison,
     interval_table,
     label,
@@ -15,9 +17,9 @@ from cext3.report.promotion.common import (
     plot_rows,
     settings,
 )
+from cext3.report.prose import Finding
 from cext3.report.style import PALETTE, panels
 from cext3.report.table import Table
-from cext3.study.statistics import mean_interval
 
 PUBLISHED_AUC = {"base": 0.9136, "random": 0.9143, "coverage": 0.9161, "fisher_oracle": 0.9167}
 PUBLISHED_LOSS = {"base": 0.3794, "random": 0.3777, "coverage": 0.3751, "fisher_oracle": 0.3732}
@@ -30,14 +32,16 @@ def _change(values: xr.DataArray) -> xr.DataArray:
 
 
 def quality_table(cell: xr.Dataset) -> Table:
-    rows: list[dict[str, str | Estimate]] = [
+    rows: list[Row] = [
         {
             "Selection": label(method),
             "AUC": Estimate(float(cell.auc.sel(selection=method).mean()), ".4f"),
-            "AUC change": Estimate.mean(_change(cell.auc).sel(selection=method), "+.4f"),
+            "AUC change": Estimate.mean(_change(cell.auc).sel(selection=method), "+.4f", better=1),
             "Published AUC": Estimate(PUBLISHED_AUC.get(method, np.nan), ".4f"),
             "Log loss": Estimate(float(cell.log_loss.sel(selection=method).mean()), ".4f"),
-            "Log loss change": Estimate.mean(_change(cell.log_loss).sel(selection=method), "+.4f"),
+            "Log loss change": Estimate.mean(
+                _change(cell.log_loss).sel(selection=method), "+.4f", better=-1
+            ),
             "Published log loss": Estimate(PUBLISHED_LOSS.get(method, np.nan), ".4f"),
         }
         for method in names(cell, "selection")
@@ -86,6 +90,11 @@ def picks_figure(cell: xr.Dataset) -> Figure:
     return figure
 
 
+def findings(cell: xr.Dataset) -> list[Finding]:
+    gains = _change(cell.auc).sel(selection=names(cell, "picker"))
+    return [first_by(gains, "selection", "", "the mean change in test AUC")]
+
+
 def claims(cell: xr.Dataset) -> list[Claim]:
     source = f"Slides, experiment 1 ({settings(cell)['test']:,} test rows)"
     found = []
@@ -94,36 +103,46 @@ def claims(cell: xr.Dataset) -> list[Claim]:
             ("AUC", cell.auc, PUBLISHED_AUC, 1),
             ("log loss", cell.log_loss, PUBLISHED_LOSS, -1),
         ):
-            lead = mean_interval(
-                sign * (values.sel(selection=method) - values.sel(selection="random"))
+            lead = Estimate.mean(
+                sign * (values.sel(selection=method) - values.sel(selection="random")), "+.4f"
             )
-            claimed = f"by {sign * (published[method] - published['random']):+.4f}"
-            statement = f"{label(method)} beats random selection on {name}"
             found.append(
-                Claim(source, statement, claimed, f"by {lead.text('+.4f')}", positive(lead))
+                Claim(
+                    source,
+                    f"{label(method)} beats random selection on {name}",
+                    f"by {sign * (published[method] - published['random']):+.4f}",
+                    f"by {lead}",
+                    positive(lead.interval),
+                    [Measurement(f"Lead in {name} over Random: {label(method)}", lead)],
+                    ["quality"],
+                )
             )
 
     margin = PUBLISHED_AUC["fisher_oracle"] - PUBLISHED_AUC["random"]
-    gap = mean_interval(
-        cell.auc.sel(selection="fisher_oracle") - cell.auc.sel(selection="coverage")
+    gap = Estimate.mean(
+        cell.auc.sel(selection="fisher_oracle") - cell.auc.sel(selection="coverage"), "+.4f"
     )
-    drop = mean_interval(
-        cell.uncertainty.sel(picker="random") - cell.uncertainty.sel(picker="coverage")
+    drop = Estimate.mean(
+        cell.uncertainty.sel(picker="random") - cell.uncertainty.sel(picker="coverage"), "+.3f"
     )
     found += [
         Claim(
             source,
             f"Coverage is close to the oracle: within {margin:.4f} AUC, its lead on random",
             f"behind by {PUBLISHED_AUC['fisher_oracle'] - PUBLISHED_AUC['coverage']:+.4f}",
-            f"behind by {gap.text('+.4f')}",
-            within(gap, margin),
+            f"behind by {gap}",
+            within(gap.interval, margin),
+            [Measurement("AUC of the Fisher oracle, less that of Coverage", gap)],
+            ["quality"],
         ),
         Claim(
             source,
             "Coverage leaves less uncertainty G than random selection",
             "shown as a t-SNE map",
-            f"less by {drop.text('+.3f')}",
-            positive(drop),
+            f"less by {drop}",
+            positive(drop.interval),
+            [Measurement("Uncertainty G left by Random, less that left by Coverage", drop)],
+            ["picks"],
         ),
     ]
     beyond, gain = source.replace("Slides,", "Beyond the slides,"), _change(cell.auc)

@@ -1,6 +1,7 @@
 """Array types, and the checks that every array passes before it can touch any state."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,11 @@ class Labelled(NamedTuple):
             np.concatenate([self.features, other.features]),
             np.concatenate([self.labels, other.labels]),
         )
+
+
+def floats(column: Array) -> Iterator[float]:
+    """Python's own numbers, which are quicker than NumPy's, without a list of them all."""
+    return iter(memoryview(np.ascontiguousarray(column)))  # type: ignore[arg-type]
 
 
 def finite_array(values: ArrayLike, name: str, ndim: int) -> Array:

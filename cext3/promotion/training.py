@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from cext3.errors import InputError
-from cext3.promotion.arrays import Labelled, checked_labelled
+from cext3.promotion.arrays import Array, Labelled, checked_labelled
 from cext3.promotion.information.gradients import log_loss
 from cext3.promotion.models import ClickModel, Network
 
@@ -40,5 +40,8 @@ def fit_logistic(
 def model_quality(model: ClickModel, test: Labelled) -> Quality:
     """Return a click model's AUC and log loss on labelled impressions."""
     features, labels = _with_both_labels(test, model.n_features, "test")
-    pctr = model.predict(features)
+    return pctr_quality(model.predict(features), labels)
+
+
+def pctr_quality(pctr: Array, labels: Array) -> Quality:
     return Quality(float(roc_auc_score(labels, pctr)), float(log_loss(pctr, labels).mean()))

@@ -202,6 +202,18 @@ def replay(setting, bidders, **options):
     )
 
 
+@pytest.mark.parametrize("payment", ["first_price", "second_price"])
+@pytest.mark.parametrize("name", EVERY_KIND)
+def test_a_replay_in_blocks_bids_as_one_bid_after_another_would(name, payment):
+    setting, bidders = world((4, 6)), {name: EVERY_KIND[name]}
+    blocks, singly = (
+        replay(setting, bidders, auction=Auction(payment=payment), compete=compete)[name]
+        for compete in (False, True)
+    )
+    assert blocks.won.tolist() == singly.won.tolist() and blocks.won.sum() > 10
+    assert blocks.bids == pytest.approx(singly.bids, rel=1e-6)
+
+
 def test_labels_of_lost_auctions_never_reach_a_bidder():
     setting = world()
     first = replay(setting, ["coverage"])["coverage"]

@@ -24,7 +24,7 @@ def read(path, **options):
 
 def encoded(log):
     rows = np.arange(len(log.order))
-    return Features(log, rows).of(rows)
+    return Features(log, rows).of(rows).toarray()
 
 
 def test_roles_of_the_example(tmp_path):
@@ -114,7 +114,7 @@ def test_test_rows_do_not_shape_the_features(tmp_path):
     changed.loc[200:, ["affinity", "topic"]] = [99.0, "New"]
     rows = np.arange(200)
     first, second = (
-        Features(read(saved(tmp_path, frame)), rows).of(rows) for frame in (HEAD, changed)
+        Features(read(saved(tmp_path, frame)), rows).of(rows).toarray() for frame in (HEAD, changed)
     )
     np.testing.assert_array_equal(first, second)
 

@@ -5,12 +5,20 @@ import threading
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
+from itertools import repeat
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
 from cext3.errors import InputError
-from cext3.promotion.arrays import Array, checked_amount, checked_features, finite_array
+from cext3.promotion.arrays import (
+    Array,
+    Labelled,
+    checked_amount,
+    checked_features,
+    finite_array,
+    floats,
+)
 from cext3.promotion.bidding.adaptive_pacer import AdaptivePacer
 from cext3.promotion.bidding.auctions import Auction
 from cext3.promotion.bidding.landscape import BidLandscape
@@ -290,19 +298,25 @@ class Bidder:
         return bid.amount if price is None else checked_amount(price, "price", bid.amount)
 
     def _replay_alone(
-        self, auctions: Iterable[tuple[float, float]]
+        self, log: Labelled, rivals: Iterable[float]
     ) -> Iterator[tuple[float, float, bool, float]]:
-        """For each (pCTR, rival's score) yield the bid, shadow price, outcome and payment.
+        """For each impression and rival's score yield the bid, shadow price, outcome and payment.
 
-        It is `bid_on_pctr` and `settle` in one step, for `replay_campaign`: with no bid ever
-        open there is nothing to hold back or look up, which halves the time for a long log.
+        It is `bid` and `settle` in one step, for `replay_campaign`: with no bid ever open there is
+        nothing to hold back or look up. Without a model, the log holds pCTRs for features.
         """
+        won = False
+        if self._valuation is not None:
+            appraisals = self._valuation.in_turn(log, lambda: won)
+        else:
+            values = repeat(1.0) if self.strategy.rule == "uniform" else floats(log.features)
+            appraisals = zip(values, floats(log.features), strict=False)
         pacer, ledger, observe = self._pacer, self._ledger, self._market.observe
         quality_of, clear = self.auction.quality, self.auction.clear
-        is_uniform, affordable = self.strategy.rule == "uniform", self.available / 2
-        for pctr, rival in auctions:
+        affordable = self.available / 2
+        for (value, pctr), rival in zip(appraisals, rivals, strict=True):
             quality = quality_of(pctr)
-            amount = self._wanted_bid(1.0 if is_uniform else pctr, quality, 0.0)
+            amount = self._wanted_bid(value, quality, 0.0)
             if amount > affordable:
                 amount = ledger.reserve(amount)
                 ledger.settle(amount, 0.0)

@@ -1,6 +1,6 @@
 """Replay a log of impressions as auctions, for several bidders."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from cext3.promotion.arrays import (
     checked_labelled,
     checked_labels,
     finite_array,
+    floats,
 )
 from cext3.promotion.bidding.auctions import Auction
 from cext3.promotion.bidding.bidder import Bidder
@@ -78,14 +79,10 @@ def replay_campaign(
     for name, bidder in entrants.items():
         if model is None and bidder.strategy.buys_information:
             raise InputError(f"the bidder {name!r} values information, so it needs a model")
-    if model is None and not compete:
+    if not compete:
         return {name: _run_alone(each, log, scores) for name, each in entrants.items()}
-    markets = [list(entrants)] if compete else [[name] for name in entrants]
-    results: dict[str, CampaignResult] = {}
-    for names in markets:
-        outcomes = _run_market([entrants[name] for name in names], log, scores, auction)
-        results.update(zip(names, outcomes, strict=True))
-    return results
+    outcomes = _run_market(list(entrants.values()), log, scores, auction)
+    return dict(zip(entrants, outcomes, strict=True))
 
 
 def _checked_pctrs(stream: tuple[ArrayLike, ArrayLike]) -> Labelled:
@@ -96,18 +93,13 @@ def _checked_pctrs(stream: tuple[ArrayLike, ArrayLike]) -> Labelled:
     return Labelled(pctrs, checked_labels(stream[1], len(pctrs), "auction labels"))
 
 
-def _floats(column: Array) -> Iterator[float]:
-    """Python's own numbers, which are quicker than NumPy's, without a list of them all."""
-    return iter(memoryview(np.ascontiguousarray(column)))  # type: ignore[arg-type]
-
-
 def _result(rows: NDArray[np.void], bidder: Bidder, log: Labelled) -> CampaignResult:
     bids, shadow_prices, won, paid = (rows[name] for name in _OUTCOME.names or ())
     return CampaignResult(bids, won, paid, shadow_prices, bidder.spent, int(log.labels[won].sum()))
 
 
 def _run_alone(bidder: Bidder, log: Labelled, rivals: Array) -> CampaignResult:
-    outcomes = bidder._replay_alone(zip(_floats(log.features), _floats(rivals), strict=True))
+    outcomes = bidder._replay_alone(log, floats(rivals))
     return _result(np.fromiter(outcomes, _OUTCOME, len(rivals)), bidder, log)
 
 
@@ -116,7 +108,7 @@ def _run_market(
 ) -> list[CampaignResult]:
     outcomes = np.zeros((len(bidders), len(rivals)), _OUTCOME)
     place = Bidder.bid if log.features.ndim == 2 else Bidder.bid_on_pctr
-    for step, (impression, label, rival) in enumerate(zip(*log, _floats(rivals), strict=True)):
+    for step, (impression, label, rival) in enumerate(zip(*log, floats(rivals), strict=True)):
         bids = [place(bidder, impression) for bidder in bidders]
         sale = auction.clear([bid.amount for bid in bids], [bid.pctr for bid in bids], rival)
         for seat, (bidder, bid) in enumerate(zip(bidders, bids, strict=True)):

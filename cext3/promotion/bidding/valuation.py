@@ -1,5 +1,6 @@
 """The marginal utility of an impression, Delta_t, given those that a campaign has won."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from cext3.promotion.information.measures import Information, build_information,
 from cext3.promotion.information.utilities import Objective
 from cext3.promotion.models import ClickModel
 from cext3.promotion.strategies import Strategy
+
+_BLOCK = 192  # impressions whose rows are worked out at once, and stay in the processor's cache
 
 
 class Valuation:
@@ -85,9 +88,41 @@ class Valuation:
                 information, objective = self._scoring
                 pctr, rows = information.describe(features)
                 values = objective.gains(np.concatenate([pctr[:, None], rows], axis=1))
-        if not np.isfinite(pctr + values).all():
-            raise InputError("the features are so large that the model overflows; scale them")
+        _refuse_overflow(pctr + values)
         return pctr, values
+
+    def in_turn(self, log: Labelled, won: Callable[[], bool]) -> Iterator[tuple[float, float]]:
+        """Yield each impression's marginal utility and pCTR, and acquire it if it is then `won`.
+
+        It is `appraise` and `acquire` for a whole log, whose features are read a block at a time.
+        """
+        for start in range(0, len(log.labels), _BLOCK):
+            block = log.take(slice(start, start + _BLOCK))
+            if self._scoring is None:
+                pctrs, values = self.appraise(block.features)
+                yield from zip(values.tolist(), pctrs.tolist(), strict=True)
+            else:
+                yield from self._block_in_turn(block, won, *self._scoring)
+
+    def _block_in_turn(
+        self,
+        block: Labelled,
+        won: Callable[[], bool],
+        information: Information,
+        objective: Objective,
+    ) -> Iterator[tuple[float, float]]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            pctrs, rows = information.describe(block.features)
+            _refuse_overflow(pctrs + np.vecdot(rows, rows))
+        ahead, beta, weight = information.utility.look_ahead(rows), objective.beta, objective.weight
+        surprising = np.flatnonzero(information.is_surprising(pctrs, block.labels))
+        relabelled = information.describe(*block.take(surprising))[1] if len(surprising) else []
+        surprises = dict(zip(surprising.tolist(), relabelled, strict=True))
+        for index, pctr in enumerate(pctrs.tolist()):
+            yield beta * pctr + weight * ahead.gain(index), pctr
+            if won():
+                ahead.absorb(index, surprises.get(index, rows[index]))
+        ahead.close()
 
     def acquire(self, features: Array, label: float | None) -> None:
         """Count one won impression (d,). Without its label, the label-free gradient stands in."""
@@ -111,6 +146,11 @@ class Valuation:
         for features, label in zip(state["won"], state["labels"], strict=True):
             valuation.acquire(features, label)
         return valuation
+
+
+def _refuse_overflow(values: Array) -> None:
+    if not np.isfinite(values).all():
+        raise InputError("the features are so large that the model overflows; scale them")
 
 
 def _credit(information: Information, features: Array, label: float | None) -> None:

@@ -2,17 +2,15 @@
 
 from typing import NamedTuple
 
-from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from cext3.promotion.arrays import Array, Flags, Labelled
+from cext3.promotion.arrays import Array, Flags
 from cext3.promotion.bidding.auctions import Auction
 from cext3.promotion.bidding.hindsight import hindsight_optimum
 from cext3.promotion.bidding.replay import replay_campaign
-from cext3.promotion.click_log.click_model import Learner
-from cext3.promotion.information.gradients import log_loss
+from cext3.promotion.click_log.click_model import Learner, SparseRows, predict
 from cext3.promotion.strategies import Strategy
-from cext3.promotion.training import Quality, model_quality
+from cext3.promotion.training import Quality, pctr_quality
 
 
 class Impressions(NamedTuple):
@@ -72,8 +70,7 @@ def run_pctr_trial(
     test: Impressions,
 ) -> TrialOutcome:
     """Without features there is nothing to retrain, so every bidder ends with the user's model."""
-    loss = float(log_loss(test.pctrs, test.labels).mean())
-    quality = Quality(float(roc_auc_score(test.labels, test.pctrs)), loss)
+    quality = pctr_quality(test.pctrs, test.labels)
     purchases = [buy_clicks(strategy, stream, budget, auction) for strategy in strategies]
     return TrialOutcome(
         best_purchase(stream, budget), quality, purchases, [quality] * len(purchases)
@@ -85,32 +82,35 @@ def run_trial(
     budget: float,
     auction: Auction,
     prices: Array,
-    periods: list[Labelled],
+    periods: list[SparseRows],
     from_pctr: bool,
 ) -> TrialOutcome:
     """Fit a first model, let each bidder meet the market alone, and retrain on what it won."""
-    training, validation, offered, test = (Labelled(x.astype(float), y) for x, y in periods)
-    purchases, retrained = [], []
+    training, validation, offered, test = periods
+    purchases, models = [], []
     with threadpool_limits(1):  # Sums must not depend on the number of threads.
-        learner = Learner.tuned(training, validation, from_pctr)
-        model = learner.first_model(training)
-        stream = Impressions(model.predict(offered.features), offered.labels, prices)
+        learner, model = Learner.tuned(training, validation, from_pctr)
+        stream = Impressions(predict(model, offered.features), offered.labels, prices)
+        if any(strategy.buys_information for strategy in strategies):
+            known, checked, impressions = training.dense(), validation.dense(), offered.dense()
         for strategy in strategies:
             if strategy.buys_information:
                 result = replay_campaign(
                     {"": strategy.model_copy(update={"prior_precision": learner.prior_precision})},
                     model,
-                    offered,
+                    impressions,
                     prices,
                     budget=budget,
-                    validation=validation,
-                    training=training.features,
+                    validation=checked,
+                    training=known.features,
                     auction=auction,
                 )[""]
                 won, spend = result.won, result.spend
             else:
                 won, spend = _bid_for_clicks(strategy, stream, budget, auction)
             purchases.append(_purchase(stream, won, spend))
-            retrained.append(model_quality(learner.fit(training.join(offered.take(won))), test))
-        first = model_quality(model, test)
+            models.append(learner.fit(training.joined(offered, won)))
+    first, *retrained = (
+        pctr_quality(predict(each, test.features), test.labels) for each in (model, *models)
+    )
     return TrialOutcome(best_purchase(stream, budget), first, purchases, retrained)

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import logit
 
 from cext3.errors import InputError
@@ -66,15 +67,26 @@ class Features:
             frequent = np.flatnonzero(counts >= RAREST_CATEGORY)
             candidates += [(-counts[code], index, code) for code in frequent]
         commonest = sorted(candidates)[:MOST_CATEGORIES]
-        self._indicators = [(categories[index], code) for _, index, code in commonest]
-        if not self._amounts and not self._indicators:
+        # For each column with indicators: its rows' codes, and each code's input, or -1 for none.
+        inputs = {index: np.full(categories[index].max() + 1, -1) for _, index, _ in commonest}
+        for place, (_, index, code) in enumerate(commonest, start=len(self._amounts)):
+            inputs[index][code] = place
+        self._indicators = [(categories[index], places) for index, places in inputs.items()]
+        self._width = len(self._amounts) + len(commonest)
+        if not self._width:
             raise InputError(
                 f"{log.sheet.file} has no feature to learn from: each is constant, or has no "
                 f"second value that occurs {RAREST_CATEGORY} times."
             )
 
-    def of(self, rows: Indices) -> NDArray[np.float32]:
+    def of(self, rows: Indices) -> csr_array:
         """Return (rows, k) inputs."""
-        inputs = [values[rows] for values in self._amounts]
-        indicators = [codes[rows] == code for codes, code in self._indicators]
-        return np.stack([*inputs, *indicators], axis=1, dtype=np.float32)
+        places = [np.full(len(rows), place) for place in range(len(self._amounts))]
+        places += [inputs[codes[rows]] for codes, inputs in self._indicators]
+        values = [amounts[rows] for amounts in self._amounts]
+        values += [np.ones(len(rows))] * len(self._indicators)
+        columns = np.stack(places, axis=1, dtype=np.int32)
+        present = columns >= 0
+        ends = np.concatenate([[0], present.sum(axis=1).cumsum()])
+        entries = np.stack(values, axis=1, dtype=float)[present], columns[present], ends
+        return csr_array(entries, shape=(len(rows), self._width))

@@ -9,7 +9,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cext3.errors import InputError
-from cext3.promotion.arrays import Labelled
 from cext3.promotion.bidding.auctions import Auction
 from cext3.promotion.click_log.campaigns import (
     Impressions,
@@ -18,7 +17,7 @@ from cext3.promotion.click_log.campaigns import (
     run_pctr_trial,
     run_trial,
 )
-from cext3.promotion.click_log.click_model import Learner
+from cext3.promotion.click_log.click_model import Learner, SparseRows, predict
 from cext3.promotion.click_log.experiment import REFERENCE_BIDDER, Campaign
 from cext3.promotion.click_log.features import Features
 from cext3.promotion.click_log.totals import sweep_record, trial_record
@@ -120,8 +119,8 @@ class _Replay:
         if log.features:
             self.features = Features(log, known=np.concatenate(split_by_time(log)[:-1]))
 
-    def labelled(self, rows: Rows) -> Labelled:
-        return Labelled(self.features.of(rows), self.labels[rows])  # type: ignore[arg-type]
+    def labelled(self, rows: Rows) -> SparseRows:
+        return SparseRows(self.features.of(rows), self.labels[rows])
 
     def impressions(self, rows: Rows) -> Impressions:
         pctrs = np.zeros(len(rows)) if self.log.pctrs is None else self.log.pctrs[rows]
@@ -147,10 +146,9 @@ class _Replay:
         if log.pctrs is not None:
             return stream
         training = deal(log, training, 1, _MOST_FITTED_ROWS, self.rng)[0]
-        fitted = Labelled(self.features.of(training).astype(float), self.labels[training])
         with threadpool_limits(1):
             checked = self.labelled(validation[-_PREDICTED_AT_ONCE:])
-            model = Learner.tuned(fitted, checked, from_pctr=False).fit(fitted)
+            _, model = Learner.tuned(self.labelled(training), checked, from_pctr=False)
             blocks = np.array_split(rows, len(rows) // _PREDICTED_AT_ONCE + 1)
-            pctrs = [model.predict(self.labelled(block).features) for block in blocks]
+            pctrs = [predict(model, self.features.of(block)) for block in blocks]
         return stream._replace(pctrs=np.concatenate(pctrs))

@@ -6,7 +6,6 @@ That finds a column that gives the label away, and whole numbers that are codes,
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import xlogy
 from sklearn.linear_model import LogisticRegression
 
 from cext3.errors import InputError
@@ -84,20 +83,22 @@ def _by_range(values: Array, clicked: Flags) -> Predict:
         # Each label's own quantiles, so that rare clicks get ranges to themselves.
         seen = [values[fitted & (clicked == label) & ~np.isnan(values)] for label in (True, False)]
         edges = np.unique([np.quantile(s, _QUANTILES, method="lower") for s in seen if len(s)])
-        codes = np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
+        below = np.searchsorted(edges, values)
+        codes = 2 * below + (np.append(edges, np.nan)[below] == values)  # an edge is its own range
         return _by_category(np.where(np.isnan(values), 0, codes + 1), clicked, 2)(fitted)
 
     return predict
 
 
 def _losses(chances: Array | float, clicked: Flags) -> Array:
-    return -xlogy(clicked, chances) - xlogy(~clicked, 1 - chances)
+    return -np.log(np.where(clicked, chances, 1 - chances))
 
 
 def _auc(chances: Array, clicked: Flags) -> float:
     others = np.sort(chances[~clicked])
     below = sum(
-        np.searchsorted(others, chances[clicked], side).mean() for side in ("left", "right")
+        np.searchsorted(others, np.sort(chances[clicked]), side).mean()
+        for side in ("left", "right")
     )
     return float(below / 2 / len(others))
 

@@ -66,3 +66,6 @@ class Coverage(Utility):
 
     def absorb(self, row: Array) -> None:
         np.maximum(self.best, row, out=self.best)
+
+    def is_changed_by(self, row: Array) -> bool:
+        return bool((row > self.best).any())

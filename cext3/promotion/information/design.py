@@ -4,7 +4,9 @@ import numpy as np
 
 from cext3.errors import InputError
 from cext3.promotion.arrays import Array, finite_array
-from cext3.promotion.information.utilities import Utility
+from cext3.promotion.information.utilities import Lookahead, Utility
+
+_BLOCK = 48  # rows whose products with one another are kept
 
 
 class _Design(Utility):
@@ -43,10 +45,15 @@ class AOptimal(_Design):
 
     def gains(self, rows: Array) -> Array:
         shifts = rows @ self.covariance
-        return self._weighted_square(shifts) / (1 + np.vecdot(shifts, rows))
+        projected = self.project(shifts)
+        return np.vecdot(projected, projected) / (1 + np.vecdot(shifts, rows))
 
-    def _weighted_square(self, shifts: Array) -> Array:
-        return np.vecdot(shifts, shifts)
+    def project(self, shifts: Array) -> Array:
+        """Map (n, d) shifts to vectors whose squared length is the fall in variance that counts."""
+        return shifts
+
+    def look_ahead(self, rows: Array) -> Lookahead:
+        return _VarianceLookahead(self, rows)
 
 
 class IOptimal(AOptimal):
@@ -60,6 +67,47 @@ class IOptimal(AOptimal):
         vectors = finite_array(validation, "validation vectors", 2)
         self._root = np.asarray(np.linalg.qr(vectors, mode="r"))
 
-    def _weighted_square(self, shifts: Array) -> Array:
-        projected = shifts @ self._root.T
-        return np.vecdot(projected, projected)
+    def project(self, shifts: Array) -> Array:
+        return shifts @ self._root.T
+
+
+class _VarianceLookahead(Lookahead):
+    """For rows that no label changes. Each win updates the rows' products with one another, and
+    the (d, d) covariance takes the wins of a whole block at once, by Woodbury's identity.
+    """
+
+    def __init__(self, design: AOptimal, rows: Array) -> None:
+        self._design, self._rows = design, rows
+        self._start = self._stop = 0
+        self._taken: list[int] = []
+
+    def _begin_block(self, start: int) -> None:
+        self.close()
+        rows = self._rows[start : start + _BLOCK]
+        self._start, self._stop = start, start + len(rows)
+        self._shifts = rows @ self._design.covariance
+        projected = self._design.project(self._shifts)
+        self._first_overlaps = self._shifts @ rows.T + np.eye(len(rows))  # I + g' J^-1 g
+        self._overlaps, self._falls = self._first_overlaps.copy(), projected @ projected.T
+
+    def gain(self, index: int) -> float:
+        if index >= self._stop:
+            self._begin_block(index)
+        at = index - self._start
+        return max(0.0, self._falls.item(at, at) / self._overlaps.item(at, at))
+
+    def absorb(self, index: int, row: Array) -> None:
+        self._taken.append(at := index - self._start)
+        later = slice(at + 1, None)
+        shares = self._overlaps[later, at, None] / self._overlaps.item(at, at)
+        self._overlaps[later] -= shares * self._overlaps[at]
+        falls = self._falls[at:]
+        falls[1:] -= shares * falls[0]
+        falls[1:, later] -= falls[1:, at, None] * shares.T
+
+    def close(self) -> None:
+        if taken := self._taken:
+            root = np.linalg.cholesky(self._first_overlaps[taken][:, taken])
+            shifts = np.linalg.inv(root) @ self._shifts[taken]
+            self._design.covariance -= shifts.T @ shifts
+            self._taken = []

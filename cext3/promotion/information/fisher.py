@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from cext3.errors import InputError
-from cext3.promotion.arrays import Array, Labelled
+from cext3.promotion.arrays import Array, Flags, Labelled
 from cext3.promotion.information.design import IOptimal
 from cext3.promotion.information.utilities import Utility
 from cext3.promotion.models import ClickModel, Network
@@ -86,3 +86,6 @@ class ExpectedFisher:
     def describe(self, features: Array, labels: Array | None = None) -> tuple[Array, Array]:
         """Return the pCTRs (n,) and the rows that `utility` takes, for (n, d) features."""
         return _vectors(self.model, features, self.calibration)
+
+    def is_surprising(self, pctr: Array, labels: Array) -> Flags:
+        return np.zeros(len(labels), bool)

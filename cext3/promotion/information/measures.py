@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cext3.promotion.arrays import Array, Labelled
+from cext3.promotion.arrays import Array, Flags, Labelled
 from cext3.promotion.information.coverage import Coverage, GradientKernel
 from cext3.promotion.information.fisher import ExpectedFisher, Knowledge
 from cext3.promotion.information.gradients import (
@@ -27,6 +27,9 @@ class Information(Protocol):
     def describe(self, features: Array, labels: Array | None = None) -> tuple[Array, Array]:
         """Return the pCTRs (n,) and the utility's rows (n, width) for (n, d) features."""
 
+    def is_surprising(self, pctr: Array, labels: Array) -> Flags:
+        """Mark the (n,) impressions whose row may change once their label is known."""
+
 
 def even_sample(features: Array) -> Array:
     """A few hundred evenly spaced rows: enough for a default, and cheap for any validation set."""
@@ -44,6 +47,9 @@ class Entropy:
         """Return the pCTRs (n,) and the rows that `utility` takes, for (n, d) features."""
         pctr = self.model.predict(features)
         return pctr, entropy_bits(pctr)[:, None]
+
+    def is_surprising(self, pctr: Array, labels: Array) -> Flags:
+        return np.zeros(len(labels), bool)
 
 
 class GradientCoverage:
@@ -84,6 +90,10 @@ class GradientCoverage:
             return pctr, rows
         unsure = entropy_bits(pctr) > self.entropy_threshold
         return pctr, np.concatenate([unsure[:, None], rows], axis=1)
+
+    def is_surprising(self, pctr: Array, labels: Array) -> Flags:
+        guesses_likelier_label = isinstance(self.gradients, AnalyticGradients)
+        return (labels != (pctr > 0.5)) | (not guesses_likelier_label)
 
 
 def build_information(

@@ -6,6 +6,8 @@ import numpy as np
 
 from cext3.promotion.arrays import Array, checked_amount
 
+_FIRST_REACH = 8  # rows that are valued after a change; it doubles while nothing changes
+
 
 class Utility(ABC):
     """The value of a growing set of impressions; 0 while the set is empty."""
@@ -29,6 +31,43 @@ class Utility(ABC):
     def absorb(self, row: Array) -> None:
         """Update what later gains depend on, leaving `value` to `add`."""
 
+    def is_changed_by(self, row: Array) -> bool:
+        """Say whether absorbing a row may change any gain."""
+        return True
+
+    def look_ahead(self, rows: Array) -> "Lookahead":
+        """Prepare to value (n, width) rows one after another, of which some are absorbed."""
+        return Lookahead(self, rows)
+
+
+class Lookahead:
+    """The gains of rows that come in order, each given the rows absorbed before it.
+
+    One row at a time, nearly all the cost is NumPy's for each call. So gains are worked out for
+    several rows at once, and again only when the set has changed in a way that matters.
+    """
+
+    def __init__(self, utility: Utility, rows: Array) -> None:
+        self._utility, self._rows = utility, rows
+        self._gains: list[float] = [0.0] * len(rows)
+        self._known_until, self._reach = 0, len(rows)
+
+    def gain(self, index: int) -> float:
+        if index >= self._known_until:
+            ahead = slice(index, index + self._reach)
+            self._gains[ahead] = self._utility.gains(self._rows[ahead]).tolist()
+            self._known_until, self._reach = ahead.stop, 2 * self._reach
+        return self._gains[index]
+
+    def absorb(self, index: int, row: Array) -> None:
+        """Absorb the row at `index`, which may have changed now that its label is known."""
+        if self._utility.is_changed_by(row):
+            self._utility.absorb(row)
+            self._known_until, self._reach = 0, _FIRST_REACH
+
+    def close(self) -> None:
+        """Leave the utility with every row absorbed."""
+
 
 class Additive(Utility):
     """A row is one number, such as a pCTR or an entropy, and a set's value is their sum."""
@@ -40,6 +79,9 @@ class Additive(Utility):
 
     def absorb(self, row: Array) -> None:
         """No gain depends on the set."""
+
+    def is_changed_by(self, row: Array) -> bool:
+        return False
 
 
 class Gated(Utility):
@@ -59,6 +101,9 @@ class Gated(Utility):
     def absorb(self, row: Array) -> None:
         self.inner.absorb(row[1:])
 
+    def is_changed_by(self, row: Array) -> bool:
+        return self.inner.is_changed_by(row[1:])
+
 
 class Objective(Utility):
     """`F = beta V + (1 - beta) U`. A row is the pCTR, then the row of the information `U`.
@@ -73,8 +118,12 @@ class Objective(Utility):
         self.submodular = information.submodular or beta == 1
 
     def gains(self, rows: Array) -> Array:
-        weight = (1 - self.beta) * self.exchange_rate
-        return self.beta * rows[:, 0] + weight * self.information.gains(rows[:, 1:])
+        return self.beta * rows[:, 0] + self.weight * self.information.gains(rows[:, 1:])
+
+    @property
+    def weight(self) -> float:
+        """What one unit of information adds to `F`."""
+        return (1 - self.beta) * self.exchange_rate
 
     def absorb(self, row: Array) -> None:
         self.information.absorb(row[1:])

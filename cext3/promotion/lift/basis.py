@@ -69,20 +69,21 @@ def _standardised(values: Array) -> Array:
 
 def build_basis(covariates: Sequence[Covariate], posts: int) -> Basis:
     lines = [each.amounts for each in covariates if each.amounts is not None]
-    blocks = [np.column_stack([np.ones(posts), *lines]).astype(np.float32)]
+    blocks = [np.array([np.ones(posts), *lines], dtype=np.float32)]
     for terms in _shrunk_terms(covariates):
         if terms:
-            block = np.stack(terms, axis=1, dtype=np.float32)
-            blocks.append(block - block.mean(axis=0, dtype=float).astype(np.float32))
-        width = sum(block.shape[1] for block in blocks)
+            block = np.array(terms, dtype=np.float32)  # (terms, posts), which is quick to fill
+            block -= block.mean(axis=1, dtype=float, keepdims=True).astype(np.float32)
+            blocks.append(block)
+        width = sum(map(len, blocks))
         if width > _MOST_TERMS or width * posts > _MOST_CELLS:
             raise InputError(
                 f"{posts:,} posts with these covariates need over {width:,} terms; the limits are "
                 f"{_MOST_TERMS:,} terms and {_MOST_CELLS:,} posts times terms. Give fewer "
                 "covariates, or a random sample of the posts."
             )
-    groups = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-    return Basis(np.hstack(blocks), groups)
+    groups = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+    return Basis(np.vstack(blocks).T, groups)
 
 
 def _shrunk_terms(covariates: Sequence[Covariate]) -> Iterator[list[Array] | list[Flags]]:
@@ -94,7 +95,7 @@ def _shrunk_terms(covariates: Sequence[Covariate]) -> Iterator[list[Array] | lis
             steps = (
                 int(np.clip(np.sqrt(len(amounts)), *_STEPS)) if rank < _MOST_DETAILED else _STEPS[0]
             )
-            yield [(amounts > knot) / steps**0.5 for knot in _knots(amounts, steps)]
+            yield [(amounts > knot) * np.float32(steps**-0.5) for knot in _knots(amounts, steps)]
     factors = [each.amounts for each in covariates if each.amounts is not None][:_MOST_DETAILED]
     yield [a * b for a, b in combinations(factors, 2)]
     yield [np.tanh(2 * a) * np.tanh(2 * b) for a, b in combinations(factors, 2)]

@@ -85,8 +85,9 @@ def outcome_model(basis: Basis, outcomes: Array, organic: Flags) -> OutcomeModel
     def variance_law(mean: Array) -> tuple[float, float]:
         errors = np.abs(observed - mean) + 1e-6 * mean
         # Absolute errors, since one viral post would decide a sum of squares.
+        log_mean = np.log(mean)
         misfit = [
-            np.log(np.mean(errors / mean ** (power / 2))) + power / 2 * np.log(mean).mean()
+            np.log(np.mean(errors * np.exp(-power / 2 * log_mean))) + power / 2 * log_mean.mean()
             for power in _VARIANCE_POWERS
         ]
         power = float(_VARIANCE_POWERS[np.argmin(misfit)])
@@ -131,21 +132,23 @@ def _fit(basis: Basis, rows: Indices, derivatives: Derivatives, intercept: float
     precisions = np.where(groups == 0, _LINE_PRECISION, 100.0)
     precisions[0] = 1e-3
     unspent = 1.0
+    fitted, weighted = np.full(len(rows), float(intercept)), np.empty_like(terms)
     for round_ in range(_ROUNDS):
-        score, information = derivatives(terms @ coefficients, unspent)
-        weighted = terms * np.sqrt(information)[:, None]
+        score, information = derivatives(fitted, unspent)
+        np.multiply(terms, np.sqrt(information)[:, None], out=weighted)
         covariance = np.linalg.inv(weighted.T @ weighted + np.diag(precisions))
         unspent = max(1 - (1 - precisions * np.diag(covariance)).sum() / len(rows), 0.05)
         step = covariance @ (score @ terms - precisions * coefficients)
-        longest = np.abs(terms @ step).max()
-        coefficients += step / max(1.0, longest / _LONGEST_STEP)
+        longest = np.abs(moves := terms @ step).max()
+        damping = max(1.0, longest / _LONGEST_STEP)
+        coefficients, fitted = coefficients + step / damping, fitted + moves / damping
         if round_ > _ROUNDS // 4 and longest < _TOLERANCE:
             break
         if longest < _LONGEST_STEP and round_ < _ROUNDS - 10:
             precisions = _reweighed(precisions, groups, coefficients, covariance)
 
     linear = (basis.terms @ coefficients.astype(np.float32)).astype(float)
-    score, information = derivatives(terms @ coefficients, unspent)
+    score, information = derivatives(fitted, unspent)
     spread = np.einsum("ij,ij->i", terms @ covariance, terms)
     shift = spread * score / np.maximum(1 - spread * information, 0.01)
     held_out = linear.copy()

@@ -28,6 +28,9 @@ TABLES = {
     "bidding": ("bidding", ONE_THREAD, True),
     "scale": ("scale", {}, False),
     "commands": ("commands", {}, False),
+    "overhead": ("overhead", ONE_THREAD, False),
+    "promotion": ("promotion", {}, False),
+    "demo": ("demo", {}, False),
 }
 
 for name in sys.argv[1:] or TABLES:

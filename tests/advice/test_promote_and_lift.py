@@ -157,7 +157,7 @@ def test_python_takes_any_table_and_writes_nothing_unasked(function, tmp_path, m
     frame, options, key = SMALL[function]
     found = function(frame, **options)
     assert not list(tmp_path.iterdir())
-    assert "<table>" in found._repr_html_()
+    assert "<table" in found._repr_html_()
     expected = pd.DataFrame(found.facts[key])
     frame.to_parquet("t.parquet")
     for data in (pa.table(frame), "t.parquet"):

@@ -116,8 +116,10 @@ class Valuation:
             _refuse_overflow(pctrs + np.vecdot(rows, rows))
         ahead, beta, weight = information.utility.look_ahead(rows), objective.beta, objective.weight
         surprising = np.flatnonzero(information.is_surprising(pctrs, block.labels))
-        relabelled = information.describe(*block.take(surprising))[1] if len(surprising) else []
-        surprises = dict(zip(surprising.tolist(), relabelled, strict=True))
+        surprises: dict[int, Array] = {}
+        if len(surprising):
+            relabelled = information.describe(*block.take(surprising))[1]
+            surprises = dict(zip(surprising.tolist(), relabelled, strict=True))
         for index, pctr in enumerate(pctrs.tolist()):
             yield beta * pctr + weight * ahead.gain(index), pctr
             if won():

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cext3.control.levers import LEVERS, PLATFORM_LEVERS
+from cext3.control.levers import LEVERS
+from cext3.control.method import Method
 from cext3.report.estimate import Estimate
 from cext3.report.results import GridResults, Results
 from cext3.report.table import Table, interval_columns
 from cext3.study.manifest import Entry
 from cext3.study.statistics import NO_INTERVAL
+
+LEVER_WORDS = LEVERS | {"unstated": "not stated"}
 
 
 class Confound(NamedTuple):
@@ -34,6 +37,12 @@ class Ranking(NamedTuple):
     """Of the first over the second."""
 
 
+def lever_of(entry: Entry) -> str:
+    """A user's method that does not say what it changes has group weights only by default."""
+    is_unstated = (entry.lever, entry.changes) == (Method.lever, Method.changes)
+    return "unstated" if is_unstated else entry.lever
+
+
 def _top_k_and_segments(found: GridResults, entry: Entry) -> tuple[int, int | None]:
     config = found.results.manifest.configs[entry.key]
     game, top_k = config["environment"], config["method"].get("top_k")
@@ -54,7 +63,8 @@ def confound(found: GridResults, entry: Entry) -> Confound | None:
     usual_top_k, usual_segments = _top_k_and_segments(found, reference)
     differences, baselines = [], [reference.base, "no_intervention", "uir"]
     if top_k != usual_top_k:
-        differences.append(f"matching among {f'the top {top_k}' if top_k else 'all'} creators")
+        pool = found.results.manifest.configs[entry.key]["method"].get("top_k") or top_k
+        differences.append(f"matching among {f'the top {pool}' if pool else 'all'} creators")
     if segments not in (None, usual_segments):
         differences.append(f"weighting {segments} segments of users")
     has_uir = reference.base == "uir" or _builds_on_uir(found, reference)
@@ -114,13 +124,13 @@ def rankings(found: GridResults, entries: Sequence[Entry]) -> Iterator[Ranking]:
 
 def by_lever(found: GridResults) -> dict[str, list[Entry]]:
     entries = like_for_like(found)
-    pools = {lever: [e for e in entries if e.lever == lever] for lever in PLATFORM_LEVERS}
-    return {lever: pool for lever, pool in pools.items() if pool}
+    pools = {lever: [e for e in entries if lever_of(e) == lever] for lever in LEVER_WORDS}
+    return {lever: pool for lever, pool in pools.items() if pool and lever != "none"}
 
 
 def leaders_table(results: Results) -> Table:
     found, rows, shown = results.of(), [], []
-    pools = {LEVERS[lever]: entries for lever, entries in by_lever(found).items()}
+    pools = {LEVER_WORDS[lever]: entries for lever, entries in by_lever(found).items()}
     if len(pools) > 1:
         pools = {"any": like_for_like(found)} | pools
     for lever, entries in pools.items():

@@ -6,9 +6,8 @@ from itertools import chain
 
 from markupsafe import Markup
 
-from cext3.control.levers import LEVERS
 from cext3.report import contrasts
-from cext3.report.contrasts import Confound, Ranking
+from cext3.report.contrasts import LEVER_WORDS, Confound, Ranking, lever_of
 from cext3.report.estimate import Estimate
 from cext3.report.prose import (
     Finding,
@@ -132,10 +131,10 @@ def _featured(found: GridResults) -> set[str]:
 def _best(found: GridResults) -> Iterator[Finding]:
     entries, judged = contrasts.like_for_like(found), contrasts.rivals(found)
     featured = _featured(found)
-    levers = {entry.lever for entry in entries if entry.method in featured}
+    levers = {lever_of(entry) for entry in entries if entry.method in featured}
     if not levers and all(entry.lever == "none" for entry in entries):
         return
-    lever = LEVERS[levers.pop()] if len(levers) == 1 else ""
+    lever = LEVER_WORDS[levers.pop()] if len(levers) == 1 and "unstated" not in levers else ""
     reasons = {
         "is trained": not all(map(found.judges, found.grid.methods)),
         "places creators by decree": any(entry.lever == "placement" for entry in judged),
@@ -252,7 +251,8 @@ def _levers(found: GridResults) -> Iterator[Finding]:
         methods = by_method(entries)
         entrants = sentence("The methods are {}.", names(methods)) if len(methods) > 1 else ""
         text = paragraph([entrants, _ranked(found, entries, _MOST_NAMED)])
-        yield Finding(f"Changing {LEVERS[lever]}", text)
+        topic = "Lever not stated" if lever == "unstated" else f"Changing {LEVER_WORDS[lever]}"
+        yield Finding(topic, text)
     placed = by_method(entry for entry in contrasts.rivals(found) if entry.lever == "placement")
     for method, entries in placed.items() if found.grid.reference else ():
         template = "{} places creators by decree, which no platform can. It gives {}."

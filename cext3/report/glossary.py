@@ -155,7 +155,11 @@ class Glossary:
             text = sentence("{}, with {}.", text, listed(settings)) if settings else text + "."
         elif settings:
             # A plug-in's defaults are unknown, since its code is not run.
-            lead = "Its settings" if ":" in str(values.get("base")) else "Changed here"
+            lead = (
+                "Its settings"
+                if kind == "Methods" and values["base"] not in METHODS
+                else "Changed here"
+            )
             text = sentence("{} {}: {}.", text, lead, listed(settings))
         terms = [Term(kind, label, text)]
         terms += [term for item in changed.items() for term in self._setting(*item, docstrings)]

@@ -83,7 +83,7 @@ def _chapters(results: Results, exhibits: Iterable[Exhibit], glossary: Glossary)
 
 
 def _answers(chapters: Sequence[Chapter], manifest: Manifest) -> list[tuple[Chapter, Finding]]:
-    """Return the headlines: beside a main comparison, only those that speak of the whole."""
+    """Return the headlines: if they are many, only those that speak of the study as a whole."""
 
     def is_central(section: Section) -> bool:
         if section.grid:
@@ -91,9 +91,9 @@ def _answers(chapters: Sequence[Chapter], manifest: Manifest) -> list[tuple[Chap
         return not section.experiment
 
     headlines = [(c, finding) for c in chapters for finding in c.findings if finding.is_headline]
-    if any(chapter.section.grid and is_central(chapter.section) for chapter, _ in headlines):
-        return [pair for pair in headlines if is_central(pair[0].section)]
-    return headlines
+    central = [(chapter, finding) for chapter, finding in headlines if is_central(chapter.section)]
+    has_core = any(chapter.section.grid for chapter, _ in central)
+    return central if has_core and len(headlines) > _FEW else headlines
 
 
 def _terms_in(answers: Sequence[tuple[Chapter, Finding]]) -> list[Term]:

@@ -1,5 +1,6 @@
 """The look that all figures share. Importing this module applies it to Matplotlib."""
 
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 from pathlib import Path
@@ -76,6 +77,11 @@ def panels(
     for unused in axes[count:]:
         unused.remove()
     return figure, axes[:count]
+
+
+def panel_title(text: str, characters: int = 26) -> str:
+    """Wrap a title, which may hold a user's long label, so that it stays over its own panel."""
+    return "\n".join(textwrap.fill(line, characters) for line in text.splitlines())
 
 
 def log_scale(axes: Axes, which: str) -> None:

@@ -160,7 +160,7 @@ class Table:
 
     def least_width(self, columns: Sequence[int]) -> int:
         """Return the characters that some columns need, with the space between them."""
-        return sum(self._least_widths[column] + 1 for column in columns)
+        return sum(self._least_widths[column] + 2 for column in columns)
 
     def column_groups(self, characters: int) -> list[list[int]]:
         """Split the columns into groups of about this width, each led by the rows' names."""

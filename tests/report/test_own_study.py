@@ -131,6 +131,11 @@ def test_the_users_docstrings_define_their_names(results):
     assert "The rest is detail" not in page and "<script" not in page
 
 
+def test_a_method_that_states_no_lever_is_credited_to_none(results):
+    levers = table(results, "mechanisms_ranked").set_index("method").lever
+    assert set(levers["learner"]) - {"any"} == {"not stated"}
+
+
 def test_descriptions_outlive_the_users_code_and_follow_its_edits(results, tmp_path):
     with modules_beside(tmp_path):
         assert docstrings.of_plug_ins(results.manifest) == {}

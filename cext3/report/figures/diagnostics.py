@@ -5,7 +5,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from cext3.report.results import Results
-from cext3.report.style import PALETTE, panels
+from cext3.report.style import PALETTE, panel_title, panels
 
 _PREFIX, _STEPS = "diagnostic_", "diagnostic_steps"
 
@@ -39,7 +39,7 @@ def diagnostics(results: Results) -> Figure:
                 mark = ".-" if len(steps) < 10 else "-"
                 (legend[place],) = axes.plot(steps, values, mark, color=colour, linewidth=0.7)
             quantity = name.removeprefix(_PREFIX).replace("_", " ")
-            axes.set_title(f"{method}: {quantity}")
+            axes.set_title(panel_title(f"{method}: {quantity}"))
             axes.locator_params(nbins=3)
             axes.yaxis.set_major_formatter("{x:z.5g}")
     for axes in all_axes:

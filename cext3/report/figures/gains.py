@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cext3.control.levers import LEVERS
+from cext3.report.contrasts import LEVER_WORDS, lever_of
 from cext3.report.results import GridResults, Results
-from cext3.report.style import panels, plot_intervals
+from cext3.report.style import panel_title, panels, plot_intervals
 from cext3.study.statistics import mean_interval
 
 _ROW_INCHES = 0.24
@@ -50,7 +50,7 @@ def gains(results: Results, grid: str, methods: Sequence[str]) -> Figure:
     figure, all_axes = panels(len(present), size=size, sharex=True, sharey=True)
     for axes, place in zip(all_axes, present, strict=True):
         _draw(axes, found, names, place)
-        axes.set(title=place, xlabel=_quantity(found))
+        axes.set(title=panel_title(place), xlabel=_quantity(found))
     return figure
 
 
@@ -83,8 +83,8 @@ def levers(results: Results) -> Figure:
     """Methods by what they change. Matching alters welfare directly, so has its own scale."""
     found = results.of()
     by_lever = {
-        lever: list({e.method: None for e in found.grid.entries if e.lever == lever})
-        for lever in LEVERS
+        lever: list({e.method: None for e in found.grid.entries if lever_of(e) == lever})
+        for lever in sorted(LEVER_WORDS, key=lambda lever: lever == "matching")
     }
     by_lever = {lever: methods for lever, methods in by_lever.items() if methods}
     places, heights = found.grid.environments, [len(m) + 0.2 for m in by_lever.values()]
@@ -102,7 +102,9 @@ def levers(results: Results) -> Figure:
                 axes.sharex(top)
             _draw(axes, found, methods, place)
             axes.tick_params(labelbottom=lever not in on_one_scale[:-1])
-            top.set_title(place)
-        _name_on_right(row[-1], "matching (own scale)" if lever == "matching" else LEVERS[lever])
+            top.set_title(panel_title(place))
+        _name_on_right(
+            row[-1], "matching (own scale)" if lever == "matching" else LEVER_WORDS[lever]
+        )
     figure.supxlabel(_quantity(found), fontsize="medium")
     return figure

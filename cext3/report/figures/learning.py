@@ -7,7 +7,7 @@ from matplotlib.patches import Ellipse
 from matplotlib.ticker import MaxNLocator
 
 from cext3.report.results import GridResults, Results
-from cext3.report.style import panels
+from cext3.report.style import panel_title, panels
 from cext3.study.manifest import Entry
 from cext3.study.statistics import mean_interval
 
@@ -139,7 +139,11 @@ def residuals(results: Results) -> Figure:
                 extent=(0, epochs, groups + 0.5, 0.5),
                 interpolation="none",
             )
-            axes.set(title=f"{method} in {place}", xticks=[0, epochs], yticks=sorted({1, groups}))
+            axes.set(
+                title=panel_title(f"{method} in {place}", 36),
+                xticks=[0, epochs],
+                yticks=sorted({1, groups}),
+            )
         figure.colorbar(
             image, ax=own_axes[-1], label="action", ticks=MaxNLocator(3, symmetric=True)
         )

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
-from cext3.report.style import PALETTE
+from cext3.report.style import PALETTE, panel_title
 
 MAX_POINTS = 2000
 _POINTS_ON_A_PATH = 25
@@ -93,7 +93,12 @@ class View:
         points = np.vstack([self.users, *self.centres])
         low, high = np.quantile(points, [0.002, 0.998], axis=0)
         (x, y), half = (low + high) / 2, 0.58 * max(*(high - low), 1e-6)
-        axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half), title=title, aspect="equal")
+        axes.set(
+            xlim=(x - half, x + half),
+            ylim=(y - half, y + half),
+            title=panel_title(title),
+            aspect="equal",
+        )
         # The directions of the plane mean nothing by themselves.
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set(visible=True, color="0.8")

@@ -40,7 +40,7 @@ _MEDIA_TYPES = {
     ".png": "image/png",
     ".tex": "application/x-tex;charset=utf-8",
 }
-_CHARACTERS_ACROSS_PAPER = 115
+_CHARACTERS_ACROSS_PAPER = 122
 
 
 def render(template: str, **context: Any) -> str:

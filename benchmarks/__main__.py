@@ -15,6 +15,8 @@ AVX2_ONLY = {
     "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+sse4.2",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
     "OPENBLAS_CORETYPE": "Haswell",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
 }
 # name: (module, variables, whether it is held to one core)
@@ -22,6 +24,8 @@ TABLES = {
     "epoch": ("epoch", ONE_THREAD, True),
     "wide_jax": ("epoch", ONE_THREAD | {"XLA_FLAGS": "--xla_cpu_prefer_vector_width=512"}, True),
     "avx2": ("epoch", ONE_THREAD | AVX2_ONLY, True),
+    "field": ("field", ONE_THREAD, True),
+    "features": ("features", ONE_THREAD, True),
     "interfaces": ("interfaces", ONE_THREAD, True),
     "learners": ("learners", ONE_THREAD, True),
     "cells": ("cells", ONE_THREAD, True),

@@ -1,15 +1,21 @@
-"""A whole epoch beside NumPy and JAX, on one core."""
+"""A whole epoch beside NumPy, torch and JAX, on one core."""
 
+import copy
 from functools import partial
 
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.timing import print_table, race
+from benchmarks.timing import print_table, race_on_one_core
 from cext3 import GameConfig, Simulator
 from cext3.game.creators.turn import draw_steps
 
-PEERS = {"NumPy": peers.numpy_epoch, "tuned NumPy": peers.tuned_numpy_epoch, "JAX": peers.jax_epoch}
+PEERS = {
+    "NumPy": peers.numpy_epoch,
+    "tuned NumPy": peers.tuned_numpy_epoch,
+    "torch": peers.torch_epoch,
+    "JAX": peers.jax_epoch,
+}
 
 
 def in_dimensions(dim: int, **settings: object) -> GameConfig:
@@ -30,16 +36,21 @@ GAMES = {
 
 def row(name: str, config: GameConfig) -> list[str]:
     simulator = Simulator(config, threads=1)
-    shape = (config.lbr_rounds, config.n_creators, config.dim)
-    steps = draw_steps(shape, config.step_size, np.random.default_rng(0))
+    shape = (config.n_creators, config.lbr_rounds, config.dim)
+    steps = draw_steps(shape, config.step_size, copy.deepcopy(simulator._steps)).swapaxes(0, 1)
     arrays = (simulator.users, simulator.creators, np.ones(config.n_users), steps)
-    inputs = [array.astype(np.float32) for array in arrays]
+    inputs = [array.astype(np.float32, order="C") for array in arrays]
     runners = {peer: partial(build(config), *inputs) for peer, build in PEERS.items()}
     utility = simulator.run_epoch().user_utility
     for run in runners.values():
-        np.testing.assert_allclose(run()[0], utility, atol=1e-3)
+        their_utility, moved = map(np.asarray, run())
+        np.testing.assert_allclose(their_utility, utility, atol=1e-3)
+        # Rounding may decide a close choice differently.
+        assert np.isclose(moved, simulator.creators, atol=1e-4).all(axis=1).mean() > 0.95
     runners["cext3"] = partial(simulator.run_epoch, np.ones(config.n_groups))
-    seconds = race(runners, laps=7, calls=1 + 4_000_000 // (config.n_users * config.n_creators))
+    seconds = race_on_one_core(
+        runners, laps=7, calls=1 + 4_000_000 // (config.n_users * config.n_creators)
+    )
     ours = seconds.pop("cext3")
     theirs = (f"{time * 1e3:.2f} ms, {time / ours:.1f}x" for time in seconds.values())
     return [name, f"{ours * 1e3:.3f} ms", *theirs]

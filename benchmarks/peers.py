@@ -1,4 +1,7 @@
-"""An epoch of the paper's game as a careful user of NumPy or JAX would write it, in float32."""
+"""An epoch of the paper's game as a careful user of NumPy, JAX or torch would write it.
+
+All work in float32.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -47,39 +50,48 @@ def jax_epoch(config: GameConfig) -> Epoch:
     return lambda *arrays: jax.block_until_ready(epoch(*arrays))
 
 
-def tuned_numpy_epoch(config: GameConfig) -> Epoch:
-    """NumPy tuned by hand: no (n, m) array is ever allocated, and norms ride in the product."""
+def _in_place_epoch(xp: Any, config: GameConfig) -> Epoch:
+    """For NumPy or torch: no (n, m) array is ever allocated, and norms ride in the product."""
     shape = (config.n_creators, sum(config.group_sizes))
-    relevance, appeal, rivals, scratch = (np.empty(shape, np.float32) for _ in range(4))
-    sharpness = np.float32(1 / config.temperature)
+    relevance, appeal, rivals, scratch = (xp.empty(shape, dtype=xp.float32) for _ in range(4))
+    one = xp.ones((), dtype=xp.float32)
 
-    def score(positions: np.ndarray, lifted_users: np.ndarray) -> None:
-        scaled = positions / np.float32(config.radius)
-        norms = np.square(scaled).sum(axis=1, keepdims=True)
-        np.matmul(np.hstack([-2 * scaled, norms, np.ones_like(norms)]), lifted_users, out=relevance)
-        np.clip(relevance, 0, 1, out=relevance)
-        np.subtract(1, np.sqrt(relevance, out=relevance), out=relevance)
-        np.exp(np.multiply(relevance, sharpness, out=appeal), out=appeal)
+    def score(positions: Any, lifted_users: Any) -> None:
+        scaled = positions / config.radius
+        norms = xp.square(scaled).sum(axis=1, keepdims=True)
+        xp.matmul(xp.hstack([-2 * scaled, norms, xp.ones_like(norms)]), lifted_users, out=relevance)
+        xp.clip(relevance, 0, 1, out=relevance)
+        xp.subtract(one, xp.sqrt(relevance, out=relevance), out=relevance)
+        xp.exp(xp.multiply(relevance, 1 / config.temperature, out=appeal), out=appeal)
 
-    def engagement(pool: np.ndarray) -> np.ndarray:
-        return np.divide(np.multiply(relevance, appeal, out=relevance), pool, out=relevance)
+    def engagement(pool: Any) -> Any:
+        return xp.divide(xp.multiply(relevance, appeal, out=relevance), pool, out=relevance)
 
-    def epoch(
-        users: np.ndarray, creators: np.ndarray, weights: np.ndarray, steps: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        scaled = users.T / np.float32(config.radius)
-        norms = np.square(scaled).sum(axis=0)
-        lifted_users = np.vstack([scaled, np.ones_like(norms), norms])
+    def epoch(*arrays: np.ndarray) -> tuple[Any, Any]:
+        users, creators, weights, steps = map(xp.asarray, arrays)
+        scaled = users.T / config.radius
+        norms = xp.square(scaled).sum(axis=0)
+        lifted_users = xp.vstack([scaled, xp.ones_like(norms), norms])
         score(creators, lifted_users)
         pool = appeal.sum(axis=0)
-        np.subtract(pool, appeal, out=rivals)
+        xp.subtract(pool, appeal, out=rivals)
         earned = engagement(pool)
         utility, pay = earned.sum(axis=0), earned @ weights
         for step in steps:
             score(creators + step, lifted_users)
-            offer = engagement(np.add(rivals, appeal, out=scratch)) @ weights
-            creators = np.where((offer > pay)[:, None], creators + step, creators)
-            pay = np.maximum(offer, pay)
+            offer = engagement(xp.add(rivals, appeal, out=scratch)) @ weights
+            creators = xp.where((offer > pay)[:, None], creators + step, creators)
+            pay = xp.maximum(offer, pay)
         return utility, creators
 
     return epoch
+
+
+def tuned_numpy_epoch(config: GameConfig) -> Epoch:
+    return _in_place_epoch(np, config)
+
+
+def torch_epoch(config: GameConfig) -> Epoch:
+    import torch
+
+    return torch.inference_mode()(_in_place_epoch(torch, config))

@@ -66,7 +66,7 @@ class Market:
         self._token, kept = object(), NOTHING_KEPT
         worth_keeping = pairs <= min(_KEPT_PAIRS_PER_AXIS * dim, _MOST_KEPT_PAIRS)
         if worth_keeping and np.count_nonzero(self.present) == count:
-            kept = WORKSPACE.keep(self._token, blocks, count)
+            kept = WORKSPACE.keep(self._token, blocks * count)
         who = users.for_kernels, self._asked, (0, count)
         filled = users.blank, self._summary, utility, kept
 

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from cext3.game.kernels.arithmetic import Rows
 from cext3.game.kernels.compilation import Function, Routine, floats
 from cext3.game.kernels.formula import Program
-from cext3.game.kernels.lanes import evaluate, every, inlined, inner_loops, load, spread, store
-from cext3.game.kernels.scoring import Tile
+from cext3.game.kernels.lanes import evaluate, every, inlined, inner_loops, load, prefetch, spread, store
 
 
 class Pay(NamedTuple):
@@ -44,7 +43,7 @@ _LEDGER = types.NamedTuple(
 EARN = Routine(
     types.none(
         *(floats(3), floats(1), floats(2), *[types.intp] * 3, types.boolean),
-        *(floats(1), floats(2), _LEDGER),
+        *(floats(1), floats(2), types.intp, _LEDGER),
     )
 )
 _call_earn = EARN.call
@@ -56,13 +55,15 @@ def earn(
     pay: Pay,
     start: int,
     stop: int,
-    tile: Tile,
     count: int,
     standing: bool,
+    ceiling: Rows,
+    relevance: Rows,
+    stride: int,
     ledger: Ledger,
 ) -> None:
     """Add to the ledger's sums. The first pass, with creators `standing`, finds their rivals."""
-    rule, scores = (pay.constants, pay.weights), (tile.ceiling, tile.relevance)
+    rule, scores = (pay.constants, pay.weights), (ceiling, relevance, stride)
     _call_earn(pay.routine, (summary, *rule, start, stop, count, standing, *scores, ledger))
 
 
@@ -77,6 +78,7 @@ def build_earn(leave_one_out: Function, counterfactual: Function, rule: Program)
         standing: bool,
         ceiling: Rows,
         relevance: Rows,
+        stride: int,
         ledger: Ledger,
     ) -> None:
         inner_loops()
@@ -84,8 +86,9 @@ def build_earn(leave_one_out: Function, counterfactual: Function, rule: Program)
 
         for block in range(start, stop):
             state, faced = summary[block], rivals[block if len(rivals) > 1 else 0]
-            first = (block - start) * count
+            first = (block - start) * stride
             for row in range(count if standing else 0):
+                prefetch(relevance, first + stride + row)
                 own = np.minimum(load(relevance, first + row), spread(ceiling, row))
                 leave_one_out(state, own, faced[row])
             for row in range(count):
@@ -112,14 +115,16 @@ def build_earn_above_cutoff(
         standing: bool,
         ceiling: Rows,
         relevance: Rows,
+        stride: int,
         ledger: Ledger,
     ) -> None:
         inner_loops()
         sums, rivals, known, pairs = ledger
         lasting, spare, listed = len(rivals) > 1 or len(summary) == 1, rivals.shape[2] - 1, 0
         for block in range(start, stop):
-            least, first = cutoff(summary[block]), (block - start) * count
+            least, first = cutoff(summary[block]), (block - start) * stride
             for row in range(count if standing and lasting else 0):
+                prefetch(relevance, first + stride + row)
                 store(rivals[block, row], spare, load(relevance, first + row))
                 known[block, row] = False
             # Listed without a branch, which the processor could not predict.
@@ -129,7 +134,7 @@ def build_earn_above_cutoff(
         for pair in range(listed):
             block, row = pairs[pair, 0], pairs[pair, 1]
             state, slot = summary[block], block if lasting else 0
-            faced, asked = rivals[slot, row], load(relevance, (block - start) * count + row)
+            faced, asked = rivals[slot, row], load(relevance, (block - start) * stride + row)
             if standing or not known[slot, row]:
                 own = asked if standing else load(faced, spare)
                 leave_one_out(state, np.minimum(own, spread(ceiling, row)), faced)

@@ -2,7 +2,7 @@
 
 Users come in blocks, (blocks, d, WIDTH). A block serves a whole tile from the first-level cache,
 and a stretch is as many blocks as leave their relevance there too. Relevance has a row for each
-block of the stretch and, within that, for each creator of the tile.
+creator of the tile, and those of the stretch's next block come a `stride` of rows later.
 """
 
 from typing import NamedTuple
@@ -63,7 +63,7 @@ class Tile(NamedTuple):
 
 
 SCORE = Routine(
-    types.none(*[floats(1)] * 2, floats(3), *[types.intp] * 3, floats(2), floats(1), floats(2))
+    types.none(*[floats(1)] * 2, floats(3), *[types.intp] * 3, floats(2), floats(1), floats(2), types.intp)
 )
 _call_score = SCORE.call
 
@@ -79,11 +79,12 @@ def build_score(term: Program, link: Program) -> Function:
         points: Rows,
         quality: Rows,
         relevance: Rows,
+        stride: int,
     ) -> None:
         inner_loops()
         dim, whole = users.shape[1], count - count % 4
         fetched = dim // (count // 4) + 1 if whole and users.size > CACHED_COORDINATES else 0
-        given = of_term, of_link, users, start, count, points, quality, relevance
+        given = of_term, of_link, users, start, stride, points, quality, relevance
         for block in range(start, stop):
             for row in range(0, whole, 4):
                 for ahead in range(fetched):
@@ -102,7 +103,7 @@ def build_score(term: Program, link: Program) -> Function:
 @inlined
 def _score_four(term: Program, link: Program, given: tuple, blocks: tuple, rows: tuple) -> None:
     """Four sums at a time share their loads, and are enough to keep the processor busy."""
-    of_term, of_link, users, start, count, points, quality, relevance = given
+    of_term, of_link, users, start, stride, points, quality, relevance = given
     dim = users.shape[1]
 
     def add(total: Lanes, k: int, axis: int) -> Lanes:
@@ -111,7 +112,7 @@ def _score_four(term: Program, link: Program, given: tuple, blocks: tuple, rows:
 
     def finish(total: Lanes, k: int) -> None:
         linked = evaluate(link, of_link, (total, spread(quality, rows[k])))
-        store(relevance, (blocks[k] - start) * count + rows[k], linked)
+        store(relevance, (blocks[k] - start) * stride + rows[k], linked)
 
     a = b = c = d = zeros()
     for axis in range(dim):
@@ -123,10 +124,12 @@ def _score_four(term: Program, link: Program, given: tuple, blocks: tuple, rows:
 
 
 @inlined
-def score(frame: Frame, users: Rows, start: int, stop: int, tile: Tile, count: int) -> None:
+def score(
+    frame: Frame, users: Rows, start: int, stop: int, tile: Tile, count: int, relevance: Rows, stride: int
+) -> None:
     """Fill the relevance of a tile's first `count` creators to the blocks from `start`."""
     constants, creators = (frame.of_term, frame.of_link), (tile.points, tile.quality)
-    _call_score(frame.score, (*constants, users, start, stop, count, *creators, tile.relevance))
+    _call_score(frame.score, (*constants, users, start, stop, count, *creators, relevance, stride))
 
 
 @inlined

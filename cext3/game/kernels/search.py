@@ -102,15 +102,14 @@ def _pass_over_users(
         store(memory.ledger.sums, row, 0.0)
     for start in range(0, blocks, STRETCH_ROWS // count):
         stop = min(start + STRETCH_ROWS // count, blocks)
+        scored, stride = tile.relevance, count
         if standing and len(kept):
-            for block in range(start, stop):
-                for row in range(count):
-                    relevance = load(kept, block * kept.shape[1] + first + row)
-                    store(tile.relevance, (block - start) * count + row, relevance)
+            stride = len(kept) // blocks
+            scored = kept[start * stride + first :]
         elif together:
             # Scored once, without quality. Filling from the end overwrites no row before its use.
             quality, tile.quality[0] = tile.quality[0], 0
-            score(users.frame, users.blocks, start, stop, tile, 1)
+            score(users.frame, users.blocks, start, stop, tile, 1, scored, 1)
             tile.quality[0] = quality
             for block in range(stop - start - 1, -1, -1):
                 relevance = load(tile.relevance, block)
@@ -119,8 +118,8 @@ def _pass_over_users(
                         tile.relevance, block * count + row, relevance + spread(tile.quality, row)
                     )
         else:
-            score(users.frame, users.blocks, start, stop, tile, count)
-        earn(summary, pay, start, stop, tile, count, standing, memory.ledger)
+            score(users.frame, users.blocks, start, stop, tile, count, scored, stride)
+        earn(summary, pay, start, stop, count, standing, tile.ceiling, scored, stride, memory.ledger)
 
 
 @inlined
@@ -227,7 +226,7 @@ def climb_in_turn(
         blocks = np.intp(0), len(users.blocks)
         summarise_rivals(*blocks, users, creators, previous, mover, levels, utility, memory.tile)
         climb(
-            mover, mover + 1, users, creators, rivals, False, rivals[:0], pay, terms, search, memory
+            mover, mover + 1, users, creators, rivals, False, utility[:0], pay, terms, search, memory
         )
         coordinates, previous = creators.coordinates[mover], mover
         _copy(search.positions[mover], coordinates)

@@ -59,22 +59,22 @@ def summarise(
     """For blocks `first` to `last`, fill `summary` with `before` and a range of creators.
 
     Unless they are empty, also fill users' `utility`, without which a summary can only be added
-    to, and `kept` (blocks, n, WIDTH) with the relevance of creators who must all be present.
+    to, and `kept` (blocks x n, WIDTH) with the relevance of creators who must all be present.
     """
     for row in range(first * summary.shape[1], last * summary.shape[1]):
         store(summary, row, load(before, row))
-    coming, end = joining
+    (coming, end), stride = joining, len(creators.present)
     while True:
         count, following = gather(users.frame, creators, coming, end, tile)
         if count == 0:
             break
         for start in range(first, last, STRETCH_ROWS // count):
             stop = min(start + STRETCH_ROWS // count, last)
-            score(users.frame, users.blocks, start, stop, tile, count)
-            for block in range(start, stop if len(kept) else start):
+            scored = kept[start * stride + coming :] if len(kept) else tile.relevance
+            score(users.frame, users.blocks, start, stop, tile, count, scored, stride if len(kept) else count)
+            for block in range(stop - start if len(kept) else 0):  # Matching may overwrite its copy.
                 for row in range(count):
-                    relevance = load(tile.relevance, (block - start) * count + row)
-                    store(kept, block * kept.shape[1] + coming + row, relevance)
+                    store(tile.relevance, block * count + row, load(scored, block * stride + row))
             _call_add(users.add, (summary, start, stop, count, tile.relevance))
         coming = following
     if len(utility):
@@ -105,7 +105,7 @@ def summarise_rivals(
             start = ((creator >> halvings) ^ 1) << halvings
             half = start, min(start + (1 << halvings), len(creators.present))
             wanted = utility[: 0 if halvings else len(utility)]
-            summaries = levels[level - 1], levels[level], wanted, levels[0][:0]
+            summaries = levels[level - 1], levels[level], wanted, utility[:0]
             summarise(first, last, users, creators, half, *summaries, tile)
 
 
@@ -126,7 +126,7 @@ def build_sample(leave_one_out: Function, counterfactual: Function) -> Function:
         while coming < len(creators.present):
             count, coming = gather(users.frame, creators, coming, len(creators.present), tile)
             for block in range(first, last):
-                score(users.frame, users.blocks, block, block + 1, tile, count)
+                score(users.frame, users.blocks, block, block + 1, tile, count, tile.relevance, count)
                 state = summary[block]
                 for row in range(count):
                     relevance, left = load(tile.relevance, row), load(chance, block)

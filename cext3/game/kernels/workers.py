@@ -20,8 +20,8 @@ from cext3.game.kernels.search import Memory
 PAIRS_PER_THREAD = 2_000_000
 # Each thread needs working memory for every user, and more of them only queue for memory.
 MOST_THREADS = 8
-_CACHED_RIVALS_BYTES = 300_000
-NOTHING_KEPT = np.empty((0, 0, WIDTH), np.float32)
+_CACHED_RIVALS_BYTES = 500_000
+NOTHING_KEPT = np.empty((0, WIDTH), np.float32)
 
 
 def available_threads() -> int:
@@ -85,10 +85,10 @@ class Workspace(threading.local):
         room = np.empty((3, LARGEST_TILE, dim)), np.zeros((3, LARGEST_TILE)), np.empty(dim)
         return Memory(self.tile(dim), ledger, *room)
 
-    def keep(self, owner: object, blocks: int, creators: int) -> Rows:
+    def keep(self, owner: object, rows: int) -> Rows:
         """Return room for the relevance of every pair, in place of the last owner's."""
-        if self._kept.shape[:2] != (blocks, creators):
-            self._kept = self.rows("kept", blocks, creators)
+        if len(self._kept) != rows:
+            self._kept = self.rows("kept", rows)
         self._kept_for = owner
         return self._kept
 

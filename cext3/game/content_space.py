@@ -1,6 +1,7 @@
 """Where content may lie."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -38,10 +39,12 @@ class ContentSpace(Part):
 
     def candidates(self, count: int, users: Array, rng: np.random.Generator) -> Array:
         """Return about `count` points, (p, d), from which a search of the whole space may start."""
-        first, second = users[rng.integers(len(users), size=(2, count))]
+        draws = rng.random((4, count, 1))
+        first, second = users[(draws[:2, :, 0] * len(users)).astype(np.intp)]
         # Between users, and on towards the boundary, where a dot product is highest.
-        between = first + rng.uniform(0, 0.5, (count, 1)) * (second - first)
-        between[::2] *= rng.uniform(0.5, 4, (len(between[::2]), 1)) if self.bounded else 1
+        between = first + 0.5 * draws[2] * (second - first)
+        if self.bounded:
+            between[::2] *= 0.5 + 3.5 * draws[3, ::2]
         return self.project(between)
 
     def along(self, points: Array, gradient: Array) -> Array:
@@ -66,30 +69,32 @@ class Free(ContentSpace):
 
 
 class _Pointwise(ContentSpace):
-    """A space whose projection is a function in `pointwise`, which is imported only when needed."""
+    """A space whose projection is a function in `pointwise`."""
 
     function: ClassVar[str]
 
     def _parameters(self) -> tuple[float, ...]:
         return ()
 
-    def _projection(self) -> tuple[Callable[[Array, Array], None], Array]:
-        from cext3.game import pointwise
-
-        return getattr(pointwise, self.function), np.array(self._parameters(), float)
-
     def project(self, points: Array) -> Array:
-        from cext3.game.pointwise import apply
+        return _pointwise().apply(points, *self._projection())
 
-        return apply(points, *self._projection())
+    def _projection(self) -> tuple[Callable[[Array, Array], None], Array]:
+        return getattr(_pointwise(), self.function), np.array(self._parameters(), float)
+
+
+@cache
+def _pointwise() -> Any:
+    """Numba is slow to import, and a game's settings are often read without being played."""
+    from cext3.game import pointwise
+
+    return pointwise
 
 
 def compiled_step(space: ContentSpace) -> dict[str, Any] | None:
     """Return a space's `step` as terms of the search kernel, unless it is a subclass's own."""
     if isinstance(space, _Pointwise) and space._steps_like(_Pointwise):
-        from cext3.game.pointwise import projection_terms
-
-        return projection_terms(*space._projection())
+        return dict(_pointwise().projection_terms(*space._projection()))
     return {} if space._steps_like(Free) else None
 
 
@@ -130,7 +135,7 @@ class Simplex(_Pointwise):
         return (0.0 if self.solid else -np.inf,)
 
     def candidates(self, count: int, users: Array, rng: np.random.Generator) -> Array:
-        return np.vstack([np.eye(users.shape[1]), super().candidates(count, users, rng)])
+        return np.concatenate([np.eye(users.shape[1]), super().candidates(count, users, rng)])
 
 
 class Discrete(ContentSpace):

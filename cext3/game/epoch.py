@@ -6,7 +6,6 @@ from cext3.game.incentives import Incentives
 from cext3.game.lazy import lazy
 from cext3.game.market import Market
 from cext3.game.participation import Mask
-from cext3.game.pay import Exposure
 from cext3.game.population import Array
 
 
@@ -50,4 +49,4 @@ class Epoch:
     @lazy
     def audience(self) -> Array:
         """(n,): how many users each creator was matched with, in expectation."""
-        return self.market.pay(Exposure().rule(), self.user_mass) * self.present
+        return self.market.audience(self.user_mass)

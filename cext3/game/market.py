@@ -2,24 +2,24 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cext3.game.kernels import loops, search, slopes, summaries
+from cext3.game.kernels import loops, search, summaries
 from cext3.game.kernels.arithmetic import Rows
-from cext3.game.kernels.compilation import compiled
-from cext3.game.kernels.formula import Program
+from cext3.game.kernels.compilation import compiled, unchecked
 from cext3.game.kernels.lanes import aligned_empty
-from cext3.game.kernels.scoring import LARGEST_TILE, STRETCH_ROWS, Creators
+from cext3.game.kernels.scoring import LARGEST_TILE, Creators
 from cext3.game.kernels.search import Terms
 from cext3.game.kernels.workers import NOTHING_KEPT, PAIRS_PER_THREAD, WORKSPACE, in_parts
 from cext3.game.packed_users import PackedUsers
-from cext3.game.pay import GAIN, SHARE, SUM, UTILITY, PayRule
+from cext3.game.pay import Exposure, PayRule
 from cext3.game.population import Array, Indices
 
 PAY_ALONE = Terms()
+_EXPOSURE = Exposure().rule()
 _NO_ERRORS = np.empty((0, 0))
 # Relevance is kept for creators' standing pay while reading it is quicker than scoring it again.
 _KEPT_PAIRS_PER_AXIS, _MOST_KEPT_PAIRS = 250_000, 8_000_000
@@ -53,16 +53,21 @@ class Market:
         self.users = users
         self.creators = np.array(creators, np.float64, order="C")
         (count, _), (blocks, dim, _) = self.creators.shape, users.blocks.shape
-        self.present = np.ones(count, bool) if present is None else present
+        self.present = (
+            np.ones(count, bool) if present is None else np.ascontiguousarray(present, bool)
+        )
         self.quality: Rows = np.empty(count, np.float32)
         self.quality[:] = quality
         pairs = len(users) * count
         self.threads = min(threads, 1 + pairs // PAIRS_PER_THREAD)
         self._asked = Creators(users.scorer.encode(self.creators), self.quality, self.present)
+        if self._asked.coordinates.shape != (count, dim) or self.present.shape != (count,):
+            raise ValueError(f"creators {self.creators.shape} do not fit these users, or `present`")
         self._summarised = True
         """Whether the summary holds the creators that questions are about."""
         users.check_reach(self._asked.coordinates)
         self._summary, utility = aligned_empty(*users.blank.shape[:2]), users.empty()
+        self._audience: tuple[Array, Array] | None = None
         self._token, kept = object(), NOTHING_KEPT
         worth_keeping = pairs <= min(_KEPT_PAIRS_PER_AXIS * dim, _MOST_KEPT_PAIRS)
         if worth_keeping and np.count_nonzero(self.present) == count:
@@ -71,7 +76,7 @@ class Market:
         filled = users.blank, self._summary, utility, kept
 
         def work(first: int, last: int) -> None:
-            compiled(summaries.summarise)(first, last, *who, *filled, WORKSPACE.tile(dim))
+            unchecked(summaries.summarise)(first, last, *who, *filled, WORKSPACE.tile(dim))
 
         in_parts(work, blocks, self.threads)
         self.utility = users.unpack(utility)
@@ -95,7 +100,7 @@ class Market:
             self._asked.coordinates[rows], self.quality[rows], self.present[rows]
         )
         part.creators, (_, part.quality, part.present) = self.creators[rows], part._asked
-        part._token = object()
+        part._token, part._audience = object(), None
         return part
 
     def in_turn(self, positions: Array) -> Iterator[tuple[int, "Market"]]:
@@ -110,7 +115,7 @@ class Market:
 
         def work(first: int, last: int) -> None:
             who = users.for_kernels, standing, creator - 1, creator
-            summarise = compiled(summaries.summarise_rivals)
+            summarise = unchecked(summaries.summarise_rivals)
             summarise(first, last, *who, levels, utility, WORKSPACE.tile(dim))
 
         for creator in range(len(positions)):
@@ -147,6 +152,12 @@ class Market:
         """Return each creator's total, (n,), under one weight for all users or (m,)."""
         return self.climb(rule, weights).pay
 
+    def audience(self, mass: Array) -> Array:
+        """Return how many users, of `mass` (m,), each creator is matched with in expectation."""
+        if self._audience is None or self._audience[0] is not mass:
+            self._audience = mass, self.pay(_EXPOSURE, mass) * self.present
+        return self._audience[1].copy()
+
     def pay_at(self, rule: PayRule, weights: ArrayLike, points: Array) -> Array:
         """Return each creator's total, (n, p), at `points`: (p, d) for all, or (n, p, d)."""
         return self.climb(rule, weights, jumps=points).trial_pay
@@ -160,62 +171,58 @@ class Market:
         jumps: Array | None = None,
         errors: Array | None = None,
         terms: Terms = PAY_ALONE,
-        in_turn: Indices | None = None,
+        in_turn: NDArray[np.bool_] | slice | None = None,
     ) -> Climb:
         """Try `jumps`, as in `pay_at`, and then `steps` (n, rounds, candidates, d).
 
         Each round goes on from the best of the last, if that gave a higher payoff on these
-        `terms`; see `kernels.search`, also for `errors`. With `in_turn`, only those creators
+        `terms`; see `kernels.search`, also for `errors`. With `in_turn`, the creators that it picks
         search, and each sees where earlier ones went. Unless the scorer is `searchable`, steps
         and their ends are in its encoded coordinates.
         """
         users, scorer, formula = self.users, self.users.scorer, rule.formula()
         (blocks, dim, _), count = users.blocks.shape, len(self.creators)
-        steps = np.empty((count, 0, 0, dim)) if steps is None else _for_kernels(steps)
+        steps = (
+            np.empty((count, 0, 0, dim)) if steps is None else np.ascontiguousarray(steps, float)
+        )
         if jumps is None:
             jumps = np.empty((1, 0, dim))
         else:
-            jumps = _for_kernels(jumps if scorer.searchable else scorer.encode(jumps))
+            jumps = np.ascontiguousarray(
+                jumps if scorer.searchable else scorer.encode(jumps), float
+            )
             jumps = jumps[None] if jumps.ndim == 2 else jumps
+        (_, rounds, candidates, _), (_, points, _) = steps.shape, jumps.shape
         if steps.shape[::3] != (count, dim) or jumps.shape[::2] not in ((count, dim), (1, dim)):
             raise ValueError(f"steps {steps.shape} or points {jumps.shape} do not fit {count, dim}")
+        if errors is not None:
+            seen = rounds * (candidates + 1) + (points and points + 1)
+            errors = np.ascontiguousarray(errors, float).reshape(count, seen)
         moved = (self.creators if scorer.searchable else self._asked.coordinates).copy()
-        totals = np.zeros((count, 1 + jumps.shape[1] + steps.shape[1] * steps.shape[2]))
+        totals = np.zeros((count, 1 + points + rounds * candidates))
         plan = search.Search(jumps, steps, _NO_ERRORS if errors is None else errors, moved, totals)
-        *parts, cutoff = self._pay_parts(formula.program)
-        if cutoff is None:
-            routine = loops.EARN.address(loops.build_earn, *parts)
-        else:
-            routine = loops.EARN.address(loops.build_earn_above_cutoff, *parts, cutoff)
+        routine, rival_rows = users.earning(formula.program)
         pay = loops.Pay(routine, formula.constants, users.pack(weights), float(rule.floor))
         asked = pay, terms._replace(encode=scorer.encoder) if scorer.encodes else terms, plan
-        rows = users.matching.rival_rows + (cutoff is not None)
-        room = blocks if totals.shape[1] > 1 else 1, dim, rows
+        room = blocks if points or rounds else 1, dim, rival_rows
 
         if in_turn is None:
             who = users.for_kernels, self._asked, self._summary, self._summarised
             kept, most = WORKSPACE.kept(self._token), min(count, LARGEST_TILE)
 
             def work(first: int, last: int) -> None:
-                compiled(search.climb)(
-                    first, last, *who, kept, *asked, WORKSPACE.memory(*room, most)
-                )
+                memory = WORKSPACE.memory(*room, most)
+                unchecked(search.climb)(first, last, *who, kept, *asked, memory)
 
             in_parts(work, count, self.threads)
         else:
-            standing = self._asked._replace(coordinates=self._asked.coordinates.copy())
+            standing = Creators(self._asked.coordinates.copy(), self.quality, self.present)
             rivals = users.for_kernels, standing, self._blank_levels(), users.empty()
-            compiled(search.climb_in_turn)(in_turn, *rivals, *asked, WORKSPACE.memory(*room, 1))
+            movers, memory = np.arange(count)[in_turn], WORKSPACE.memory(*room, 1)
+            unchecked(search.climb_in_turn)(movers, *rivals, *asked, memory)
         if not math.isfinite(totals.sum()):
             raise ValueError(f"{rule.name} gave NaN or infinity")
         return Climb(totals[:, 0].copy(), totals[:, 1:], moved)
-
-    def _pay_parts(self, rule: Program) -> tuple[Any, ...]:
-        """Return the quickest `leave_one_out`, `counterfactual`, the rule, and any `cutoff`."""
-        matching = self.users.matching
-        quicker = None if rule.reads(GAIN, UTILITY) else matching.leave_one_out_for_share
-        cutoff = matching.cutoff if rule.vanishes_with(SHARE, GAIN, SUM) else None
-        return quicker or matching.leave_one_out, matching.counterfactual, rule, cutoff
 
     def gradient(self, rule: PayRule, weights: ArrayLike, temperature: float) -> Array:
         """Return the gradient of each creator's total in its own position, (n, d).
@@ -225,33 +232,18 @@ class Market:
         top K. A rule's floor is left out.
         """
         users, scorer, formula = self.users, self.users.scorer, rule.formula()
-        *parts, cutoff = self._pay_parts(formula.program)
-        routine = slopes.RISE.address(slopes.build_rise, *parts, cutoff or slopes.no_cutoff)
+        routine = users.rising(formula.program)
         pay = loops.Pay(routine, formula.constants, users.pack(weights), -np.inf)
         kernel, frame, constants = scorer.for_gradients
-        asked = self._asked if self._summarised else self._asked._replace(present=_ABSENT)
+        asked = Creators(self._asked.coordinates, self.quality, self.present & self._summarised)
         gradient, dim = np.empty_like(asked.coordinates), users.blocks.shape[1]
         given = users.blocks, frame, constants, asked, self._summary, pay
 
         def work(first: int, last: int) -> None:
-            room = (
-                WORKSPACE.rows("slopes", slopes.TILE * dim),
-                WORKSPACE.rows("steepness", STRETCH_ROWS),
-                WORKSPACE.rows("rivals", slopes.TILE, users.matching.rival_rows),
-            )
-            nudge = 0.02 * min(temperature, 1.0)
-            kernel(first, last, *given, nudge, gradient, WORKSPACE.tile(dim), room)
+            room = WORKSPACE.tile(dim), WORKSPACE.for_slopes(dim, users.matching.rival_rows)
+            kernel(first, last, *given, 0.02 * min(temperature, 1.0), gradient, *room)
 
         in_parts(work, len(gradient), self.threads)
         if not math.isfinite(gradient.sum()):
             raise ValueError(f"{rule.name} has a gradient of NaN or infinity")
         return scorer.by_position(gradient, self.creators)
-
-
-_ABSENT = np.zeros(1, bool)
-
-
-def _for_kernels(values: Array) -> Array:
-    """Numba would compile again for an array of any other kind."""
-    values = np.ascontiguousarray(values, np.float64)
-    return values if values.flags.writeable else values.copy()

@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cext3.errors import InputError
-from cext3.game.kernels import summaries
+from cext3.game.kernels import loops, slopes, summaries
 from cext3.game.kernels.arithmetic import Rows
 from cext3.game.kernels.arrays import lay_out
 from cext3.game.kernels.compilation import compiled
+from cext3.game.kernels.formula import Program
 from cext3.game.kernels.instructions import WIDTH
 from cext3.game.kernels.lanes import aligned_empty
 from cext3.game.lazy import lazy
 from cext3.game.matching.rule import Matching
-from cext3.game.population import Array, checked
+from cext3.game.pay import GAIN, SHARE, SUM, UTILITY
+from cext3.game.population import Array, Indices, checked
 from cext3.game.scorer import Scorer
 
 FARTHEST = 1e3
@@ -32,6 +34,8 @@ class PackedUsers:
     """(m, d), as the relevance encodes them."""
     blocks: Rows = field(repr=False)  # (blocks, d, WIDTH)
     blank: Rows = field(repr=False)  # (blocks, rows, WIDTH)
+    order: Indices | None = field(repr=False)
+    """(m,): the user in each place of the blocks, unless they are in their own order."""
 
     @classmethod
     def of(
@@ -41,33 +45,66 @@ class PackedUsers:
         matching: Matching,
         temperature: ArrayLike,
         top_k: ArrayLike,
+        order: Indices | None = None,
     ) -> Self:
         """`temperature` and `top_k` are each one number or (m,)."""
-        coordinates, blocks = _lay_out(users, scorer)
+        coordinates, blocks = _lay_out(users, scorer, order)
         rows = matching.blank(temperature, top_k)
         blank = aligned_empty(len(blocks), len(rows))
         padded = np.minimum(np.arange(len(blocks) * WIDTH), len(users) - 1).reshape(-1, WIDTH)
+        padded = padded if order is None else order[padded]
         for row, values in enumerate(rows):
             blank[:, row] = values[padded] if np.ndim(values) else values  # type: ignore[index]
-        return cls(scorer, matching, coordinates, blocks, blank)
+        return cls(scorer, matching, coordinates, blocks, blank, order)
 
     def __len__(self) -> int:
         return len(self.coordinates)
 
     def at(self, users: Array) -> Self:
         """Return the same users at new positions."""
-        coordinates, blocks = _lay_out(users, self.scorer)
+        coordinates, blocks = _lay_out(users, self.scorer, self.order)
         return replace(self, coordinates=coordinates, blocks=blocks)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out addresses of compiled code, which hold in this process only."""
-        return {name: value for name, value in vars(self).items() if name != "for_kernels"}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("for_kernels", "_earning")
+        }
 
     @lazy
     def for_kernels(self) -> summaries.Users:
         add = summaries.ADD.address(summaries.build_add, self.matching.add_creators)
         finish = summaries.FINISH.address(summaries.build_finish, self.matching.expected_utility)
         return summaries.Users(self.blocks, self.scorer.frame, add, finish)
+
+    @lazy
+    def _earning(self) -> dict[str, tuple[int, int]]:
+        return {}
+
+    def earning(self, rule: Program) -> tuple[int, int]:
+        """Return the address of a pay rule's `EARN`, and the rows of rivals that it needs."""
+        if rule.text not in self._earning:
+            *parts, cutoff = self._parts(rule)
+            if cutoff is None:
+                address = loops.EARN.address(loops.build_earn, *parts)
+            else:
+                address = loops.EARN.address(loops.build_earn_above_cutoff, *parts, cutoff)
+            self._earning[rule.text] = address, self.matching.rival_rows + (cutoff is not None)
+        return self._earning[rule.text]
+
+    def rising(self, rule: Program) -> int:
+        """Return the address of a pay rule's `RISE`."""
+        *parts, cutoff = self._parts(rule)
+        return slopes.RISE.address(slopes.build_rise, *parts, cutoff or slopes.no_cutoff)
+
+    def _parts(self, rule: Program) -> tuple[Any, ...]:
+        """Return the quickest `leave_one_out`, `counterfactual`, the rule, and any `cutoff`."""
+        matching = self.matching
+        quicker = None if rule.reads(GAIN, UTILITY) else matching.leave_one_out_for_share
+        cutoff = matching.cutoff if rule.vanishes_with(SHARE, GAIN, SUM) else None
+        return quicker or matching.leave_one_out, matching.counterfactual, rule, cutoff
 
     @lazy
     def _reach(self) -> float:
@@ -97,17 +134,40 @@ class PackedUsers:
     def pack(self, values: ArrayLike) -> Rows:
         """Return one value for all users, or (m,), as (blocks, WIDTH), padded with zeros."""
         blocks = np.zeros((len(self.blocks), WIDTH), np.float32)
+        if self.order is not None and np.ndim(values):
+            values = np.reshape(values, self.order.shape)[self.order]
         blocks.ravel()[: len(self.coordinates)] = values
         return blocks
 
     def unpack(self, blocks: Rows) -> Array:
-        return blocks.reshape(-1)[: len(self)].astype(np.float64)
+        values = np.empty(len(self.coordinates))
+        values[... if self.order is None else self.order] = blocks.ravel()[: len(values)]
+        return values
 
 
-def _lay_out(users: Array, scorer: Scorer) -> tuple[Array, Rows]:
+def _lay_out(users: Array, scorer: Scorer, order: Indices | None) -> tuple[Array, Rows]:
     coordinates = scorer.encode(users)
     blocks = aligned_empty(-(-len(users) // WIDTH), coordinates.shape[1])
-    coordinates = coordinates.view()
-    coordinates.flags.writeable = False  # or Numba would compile for both kinds of array
-    compiled(lay_out)(coordinates, scorer.origin, 1 / scorer.unit, blocks)
+    placed = coordinates.view() if order is None else coordinates[order]
+    placed.flags.writeable = False  # or Numba would compile for both kinds of array
+    compiled(lay_out)(placed, scorer.origin, 1 / scorer.unit, blocks)
     return coordinates, blocks
+
+
+def neighbours_together(users: Array, groups: Indices) -> Indices:
+    """Return an order of users, group by group, in which those of a block are near each other.
+
+    Then few blocks have any use for one creator, and a rule with a `cutoff` can skip the rest.
+    Each round halves every run of users across its widest axis, as a k-d tree does.
+    """
+    order = np.argsort(groups, kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    while True:
+        ends = np.append(starts[1:], len(order))
+        middles = (starts + ends + WIDTH) // (2 * WIDTH) * WIDTH
+        if not len(middles := middles[(starts < middles) & (middles < ends)]):
+            return order
+        placed, runs = users[order], np.repeat(np.arange(len(starts)), ends - starts)
+        extents = np.maximum.reduceat(placed, starts) - np.minimum.reduceat(placed, starts)
+        along = placed[np.arange(len(order)), extents.argmax(axis=1)[runs]]
+        order, starts = order[np.lexsort((along, runs))], np.union1d(starts, middles)

@@ -74,8 +74,8 @@ def checked(name: str, values: object, shape: tuple[int, ...], *, signed: bool =
         )
     # The bound keeps sums and squares inside float32; NaN fails both comparisons.
     lowest = -1e12 if signed else 0
-    usable = (array >= lowest) & (array <= 1e12)
-    if np.count_nonzero(usable) < usable.size:
+    if array.size and not (array.min() >= lowest and array.max() <= 1e12):
+        usable = (array >= lowest) & (array <= 1e12)
         index = np.argwhere(~usable)[0]
         value = array[tuple(index)]
         fault = "NaN" if np.isnan(value) else f"{value:g}"

@@ -6,7 +6,7 @@ import numpy as np
 
 from cext3.game.geometry import lengths, numerical_gradient
 from cext3.game.kernels.arithmetic import Lanes, Rows
-from cext3.game.kernels.compilation import Function, compiled
+from cext3.game.kernels.compilation import Function, unchecked
 from cext3.game.kernels.formula import Symbol, accumulate, derivative, split_factor, trace
 from cext3.game.kernels.scoring import SCORE, Frame, build_score
 from cext3.game.kernels.search import POINT_MAP
@@ -66,7 +66,9 @@ class Scorer:
         return POINT_MAP.address(to_unit_length) if self._normalises else 0
 
     def encode(self, points: Array) -> Array:
-        return np.ascontiguousarray(self.relevance.encode(points), np.float64)
+        return np.ascontiguousarray(
+            self.relevance.encode(points) if self.encodes else points, np.float64
+        )
 
     def reach(self, coordinates: Array) -> float:
         """Return the largest of some coordinates, as the kernels hold them."""
@@ -89,7 +91,7 @@ class Scorer:
         by_term, by_link = trace(term_slope, 2, self._name), trace(link_slope, 1, self._name)
         unlinked = trace(lambda total: total, 1, self._name).program
         return (
-            compiled(build_slopes, self._link.program, by_term.program, by_link.program),
+            unchecked(build_slopes, self._link.program, by_term.program, by_link.program),
             self.frame._replace(score=SCORE.address(build_score, self._term.program, unlinked)),
             (by_term.constants, by_link.constants),
         )

@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 from cext3.game.config import GameConfig
 from cext3.game.costs import COSTS
 from cext3.game.creator_state import CreatorState
+from cext3.game.creators.behaviour import keeps_to_the_space
 from cext3.game.creators.catalogue import BEHAVIOURS
 from cext3.game.creators.turn import Turn
 from cext3.game.epoch import Epoch
 from cext3.game.incentives import Incentives
 from cext3.game.kernels.workers import available_threads
+from cext3.game.lazy import lazy
 from cext3.game.market import Market
 from cext3.game.matching.choice import CHOICES
 from cext3.game.matching.rule import Matching
-from cext3.game.packed_users import PackedUsers
+from cext3.game.packed_users import PackedUsers, neighbours_together
 from cext3.game.participation import Mask
 from cext3.game.pay import PAYOFFS, PayRule
 from cext3.game.payout import PAYOUTS, Payout
@@ -152,7 +154,13 @@ class Simulator:
         if (matching := matching or self.mechanism.matching) is None:
             top_k = np.where(np.equal(top_k, 0), count, np.minimum(top_k, count))
             matching = CHOICES(config.choice).matching(truncated=bool(np.any(top_k < count)))
-        return PackedUsers.of(users, self.scorer, matching, temperature, top_k)
+        everyone = len(users) == len(self.users)
+        order = self._neighbours_together if matching.cutoff and everyone else None
+        return PackedUsers.of(users, self.scorer, matching, temperature, top_k, order)
+
+    @lazy
+    def _neighbours_together(self) -> Indices:
+        return neighbours_together(self.scorer.encode(self.users), self.labels)
 
     def _pack_for_pay(self) -> PackedUsers | None:
         rules = self.mechanism
@@ -235,8 +243,10 @@ class Simulator:
         moved = self._respond(incentives, placed)
         if config.move_noise:
             moved += config.move_noise * self._noise.standard_normal(moved.shape)
+        if config.move_noise or placed is not None or not keeps_to_the_space(self._behaviour):
+            moved = creators.allowed(moved)
         epoch = self._measured(market, incentives)
-        self._advance_creators(epoch, creators.allowed(moved))
+        self._advance_creators(epoch, moved)
         self._advance_users(epoch)
         self.epoch += 1
         return epoch

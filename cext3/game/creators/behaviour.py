@@ -21,6 +21,11 @@ class Behaviour(Part):
         """Pass an epoch in which the platform places creators, so that later draws stay paired."""
 
 
+def keeps_to_the_space(behaviour: Behaviour) -> bool:
+    """Say whether its own class, not a base, vouches that its content is finite and allowed."""
+    return bool(vars(type(behaviour)).get("always_allowed"))
+
+
 class Plan(NamedTuple):
     """Rounds of options. Each goes on from the best of the last, if that paid more than staying."""
 

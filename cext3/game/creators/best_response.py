@@ -1,6 +1,6 @@
 """Best response: a search of the whole content space."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +18,8 @@ class BestResponse(Searcher):
     It is exact in a finite space. Elsewhere it compares candidates from all over the space, and
     refines the best with ever shorter steps.
     """
+
+    always_allowed: ClassVar[bool] = True
 
     candidates: int = Field(default=32, ge=1, le=10_000)
     """Points compared, besides the corners of a simplex."""

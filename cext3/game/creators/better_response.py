@@ -1,6 +1,6 @@
 """Local better response, the paper's creators (5.3)."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from cext3.game.creators.behaviour import Plan, Searcher
 
@@ -13,6 +13,8 @@ class BetterResponse(Searcher):
 
     The game's `step_size`, `lbr_rounds` and `lbr_candidates` say how long, and how many.
     """
+
+    always_allowed: ClassVar[bool] = True
 
     def plan(self, turn: "Turn") -> Plan:
         game = turn.config

@@ -1,6 +1,7 @@
 """No-regret learning over a menu of content."""
 
-from typing import TYPE_CHECKING
+import math
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -19,32 +20,36 @@ class NoRegret(Behaviour):
     AdaHedge (de Rooij et al., 2014), which needs no knowledge of the size of payoffs.
     """
 
+    always_allowed: ClassVar[bool] = True
+
     actions: int = Field(default=64, ge=2, le=10_000)
     """Points on the menu, where the content space is not finite."""
 
     def respond(self, turn: "Turn") -> Array:
-        memory, ids = turn.memory, turn.ids
+        memory = turn.memory
         if not memory:
-            memory["menu"] = turn.space.candidates(self.actions, turn.users, turn.rng)
-            memory["earned"] = np.zeros((turn.config.n_creators, len(memory["menu"])))
-            memory["gap"] = np.zeros((turn.config.n_creators, 1))
-        menu, earned, gap = memory["menu"], memory["earned"][ids], memory["gap"][ids]
-        payoffs = turn.payoff_at(menu, allowed=True)
-        strategy, before = _soft_maximum(earned, gap)
-        earned += payoffs
+            memory["menu"] = menu = turn.space.candidates(self.actions, turn.users, turn.rng)
+            shape = turn.config.n_creators, len(menu)
+            memory["earned"], memory["strategy"] = np.zeros(shape), np.full(shape, 1 / len(menu))
+            memory["gap"], memory["level"] = np.zeros((2, turn.config.n_creators, 1))
+        ids = slice(None) if len(turn.ids) == turn.config.n_creators else turn.ids
+        payoffs = turn.payoff_at(memory["menu"], allowed=True)
+        earned, gap = memory["earned"][ids] + payoffs, memory["gap"][ids]
+        best = earned.max(axis=1, keepdims=True)
         # The rate falls by as much as the soft maximum has outrun what the strategy earned.
-        expected = (strategy * payoffs).sum(axis=1, keepdims=True)
-        gap += np.maximum(_soft_maximum(earned, gap)[1] - before - expected, 0)
-        memory["earned"][ids], memory["gap"][ids] = earned, gap
-        cumulative = _soft_maximum(earned, gap)[0].cumsum(axis=1)
-        drawn = (cumulative[:, :-1] < turn.rng.random((len(ids), 1))).sum(axis=1)
-        return np.asarray(menu[drawn])
+        expected = memory["level"][ids] + np.vecdot(memory["strategy"][ids], payoffs)[:, None]
+        gap = gap + np.maximum(_soft_maximum(earned, best, gap)[1] - expected, 0)
+        strategy, memory["level"][ids] = _soft_maximum(earned, best, gap)
+        memory["earned"][ids], memory["gap"][ids], memory["strategy"][ids] = earned, gap, strategy
+        passed = strategy.cumsum(axis=1) < turn.rng.random((len(gap), 1))
+        passed[:, -1] = False
+        return np.asarray(memory["menu"][passed.argmin(axis=1)])
 
 
-def _soft_maximum(earned: Array, gap: Array) -> tuple[Array, Array]:
+def _soft_maximum(earned: Array, best: Array, gap: Array) -> tuple[Array, Array]:
     """Return Hedge's strategy (k, p), and log(mean(exp(rate x earned))) / rate, (k, 1)."""
-    spread = np.maximum(gap / np.log(max(earned.shape[1], 2)), 1e-200)
-    best = earned.max(axis=1, keepdims=True)
+    actions = earned.shape[1]
+    spread = np.maximum(gap / math.log(max(actions, 2)), 1e-200)
     odds = np.exp((earned - best) / spread)
-    mean = odds.mean(axis=1, keepdims=True)
-    return odds / (mean * odds.shape[1]), best + spread * np.log(mean)
+    pool = odds.sum(axis=1, keepdims=True)
+    return odds / pool, best + spread * np.log(pool / actions)

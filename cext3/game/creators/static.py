@@ -1,6 +1,6 @@
 """Creators who never move."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from cext3.game.creators.behaviour import Behaviour
 from cext3.game.population import Array
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 class Static(Behaviour):
     """Keeps its content. It may still leave."""
+
+    always_allowed: ClassVar[bool] = True
 
     def respond(self, turn: "Turn") -> Array:
         return turn.positions

@@ -9,7 +9,7 @@ import numpy as np
 from cext3.game.config import GameConfig
 from cext3.game.content_space import ContentSpace, compiled_step
 from cext3.game.costs import compiled_cost, cost_gradient
-from cext3.game.creators.behaviour import Behaviour, Plan, Searcher
+from cext3.game.creators.behaviour import Behaviour, Plan, Searcher, keeps_to_the_space
 from cext3.game.geometry import numerical_gradient
 from cext3.game.incentives import Incentives
 from cext3.game.kernels.arrays import stretch
@@ -127,11 +127,7 @@ class Turn:
         if terms is None:
             moved = self._follow_in_numpy(plan, errors)
         else:
-            movers = None
-            if one_by_one:
-                movers = (
-                    np.arange(len(self.ids)) if plan.movers is None else plan.movers.nonzero()[0]
-                )
+            movers = (slice(None) if plan.movers is None else plan.movers) if one_by_one else None
             asked = incentives.rule, incentives.weights, plan.steps
             pay, _, moved = self.market.climb(
                 *asked, jumps=plan.jumps, errors=errors, terms=terms, in_turn=movers
@@ -186,6 +182,8 @@ class Turn:
                 content[row] = turn.taken_by(behaviour)
         else:
             content = behaviour.respond(self)
+        if keeps_to_the_space(behaviour):
+            return content
         name = f"the content from {type(behaviour).__name__}"
         return checked(name, content, self.market.creators.shape, signed=True).copy()
 

@@ -71,6 +71,24 @@ def compiled(function: Function, *parts: Function | Program) -> Function:
     return _dispatcher(function, parts)
 
 
+@cache
+def unchecked(function: Function, *parts: Function | Program) -> Function:
+    """As `compiled`, for a caller that always passes arguments of the same types and layouts.
+
+    Numba takes longer to check a few named tuples than a small game takes to play.
+    """
+    dispatcher: Any = compiled(function, *parts)
+    entry: Function | None = None
+
+    def kernel(*arguments: Any) -> None:
+        nonlocal entry
+        if entry is None:
+            entry = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        entry(*arguments)
+
+    return kernel
+
+
 class Routine:
     """A kind of kernel that other kernels call by its address.
 

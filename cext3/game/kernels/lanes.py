@@ -5,6 +5,7 @@ that to LLVM's loop vectoriser is slower, and fails silently on a small edit. La
 operations of `instructions`, with comparisons giving 0 or 1.
 """
 
+import ctypes
 import itertools
 import math
 import operator
@@ -62,7 +63,7 @@ def aligned_empty(*shape: int) -> Rows:
     """Return a (*shape, WIDTH) array whose rows each start on a cache line."""
     size = WIDTH * math.prod(shape)
     padded = np.empty(size + 16, np.float32)
-    start = -padded.ctypes.data % 64 // 4
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(padded)) % 64 // 4
     return padded[start : start + size].reshape(*shape, WIDTH)
 
 

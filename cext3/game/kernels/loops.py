@@ -13,7 +13,16 @@ from numpy.typing import NDArray
 from cext3.game.kernels.arithmetic import Rows
 from cext3.game.kernels.compilation import Function, Routine, floats
 from cext3.game.kernels.formula import Program
-from cext3.game.kernels.lanes import evaluate, every, inlined, inner_loops, load, prefetch, spread, store
+from cext3.game.kernels.lanes import (
+    evaluate,
+    every,
+    inlined,
+    inner_loops,
+    load,
+    prefetch,
+    spread,
+    store,
+)
 
 
 class Pay(NamedTuple):
@@ -29,6 +38,8 @@ class Ledger(NamedTuple):
 
     sums: Rows
     """(LARGEST_TILE, WIDTH)."""
+    owners: NDArray[np.uint32]
+    """(LARGEST_TILE,): the creator whose option each row holds. Standing, each has its own row."""
     rivals: Rows
     """(blocks, tile, rows, WIDTH), or with one block if there is no second pass."""
     known: NDArray[np.bool_]
@@ -38,7 +49,7 @@ class Ledger(NamedTuple):
 
 
 _LEDGER = types.NamedTuple(
-    (floats(2), floats(4), types.boolean[:, ::1], types.int32[:, ::1]), Ledger
+    (floats(2), types.uint32[::1], floats(4), types.boolean[:, ::1], types.int32[:, ::1]), Ledger
 )
 EARN = Routine(
     types.none(
@@ -82,8 +93,7 @@ def build_earn(leave_one_out: Function, counterfactual: Function, rule: Program)
         ledger: Ledger,
     ) -> None:
         inner_loops()
-        sums, rivals, _, _ = ledger
-
+        sums, owners, rivals, _, _ = ledger
         for block in range(start, stop):
             state, faced = summary[block], rivals[block if len(rivals) > 1 else 0]
             first = (block - start) * stride
@@ -93,7 +103,7 @@ def build_earn(leave_one_out: Function, counterfactual: Function, rule: Program)
                 leave_one_out(state, own, faced[row])
             for row in range(count):
                 asked = load(relevance, first + row)
-                share, gain, utility = counterfactual(state, faced[row], asked)
+                share, gain, utility = counterfactual(state, faced[owners[row]], asked)
                 inputs = asked, share, gain, utility, load(weights, block), load(sums, row)
                 store(sums, row, evaluate(rule, constants, inputs))
 
@@ -119,7 +129,7 @@ def build_earn_above_cutoff(
         ledger: Ledger,
     ) -> None:
         inner_loops()
-        sums, rivals, known, pairs = ledger
+        sums, owners, rivals, known, pairs = ledger
         lasting, spare, listed = len(rivals) > 1 or len(summary) == 1, rivals.shape[2] - 1, 0
         for block in range(start, stop):
             least, first = cutoff(summary[block]), (block - start) * stride
@@ -133,12 +143,12 @@ def build_earn_above_cutoff(
                 listed += not every(load(relevance, first + row) < least)
         for pair in range(listed):
             block, row = pairs[pair, 0], pairs[pair, 1]
-            state, slot = summary[block], block if lasting else 0
-            faced, asked = rivals[slot, row], load(relevance, (block - start) * stride + row)
-            if standing or not known[slot, row]:
+            state, slot, owner = summary[block], block if lasting else 0, owners[row]
+            faced, asked = rivals[slot, owner], load(relevance, (block - start) * stride + row)
+            if standing or not known[slot, owner]:
                 own = asked if standing else load(faced, spare)
-                leave_one_out(state, np.minimum(own, spread(ceiling, row)), faced)
-                known[slot, row] = True
+                leave_one_out(state, np.minimum(own, spread(ceiling, owner)), faced)
+                known[slot, owner] = True
             share, gain, utility = counterfactual(state, faced, asked)
             inputs = asked, share, gain, utility, load(weights, block), load(sums, row)
             store(sums, row, evaluate(rule, constants, inputs))

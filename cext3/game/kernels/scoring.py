@@ -63,7 +63,9 @@ class Tile(NamedTuple):
 
 
 SCORE = Routine(
-    types.none(*[floats(1)] * 2, floats(3), *[types.intp] * 3, floats(2), floats(1), floats(2), types.intp)
+    types.none(
+        *[floats(1)] * 2, floats(3), *[types.intp] * 3, floats(2), floats(1), floats(2), types.intp
+    )
 )
 _call_score = SCORE.call
 
@@ -125,7 +127,14 @@ def _score_four(term: Program, link: Program, given: tuple, blocks: tuple, rows:
 
 @inlined
 def score(
-    frame: Frame, users: Rows, start: int, stop: int, tile: Tile, count: int, relevance: Rows, stride: int
+    frame: Frame,
+    users: Rows,
+    start: int,
+    stop: int,
+    tile: Tile,
+    count: int,
+    relevance: Rows,
+    stride: int,
 ) -> None:
     """Fill the relevance of a tile's first `count` creators to the blocks from `start`."""
     constants, creators = (frame.of_term, frame.of_link), (tile.points, tile.quality)

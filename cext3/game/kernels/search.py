@@ -10,7 +10,7 @@ from cext3.game.kernels.arithmetic import NOBODY, Array, Rows
 from cext3.game.kernels.compilation import Routine
 from cext3.game.kernels.lanes import inlined, load, spread, store, total
 from cext3.game.kernels.loops import Ledger, Pay, earn
-from cext3.game.kernels.scoring import STRETCH_ROWS, Creators, Tile, place, score
+from cext3.game.kernels.scoring import LARGEST_TILE, STRETCH_ROWS, Creators, Tile, place, score
 from cext3.game.kernels.summaries import Users, summarise_rivals
 
 _VECTOR = types.float64[::1]
@@ -61,16 +61,21 @@ class Memory(NamedTuple):
 
     tile: Tile
     ledger: Ledger
-    points: Array
-    """(3, LARGEST_TILE, d): see `_HERE`."""
-    payoffs: Array
-    """(3, LARGEST_TILE): see `_HELD`."""
+    here: Array
+    """(LARGEST_TILE, d): where each creator began the round."""
+    best: Array
+    """Likewise its best option so far."""
+    trials: Array
+    """Likewise the points being tried."""
+    held: Array
+    """(LARGEST_TILE,): the payoff `here`."""
+    best_seen: Array
+    best_true: Array
+    """Likewise that of the `best`, with its error and without."""
     encoded: Array
     """(d,)."""
 
 
-_HERE, _TRIAL, _BEST = range(3)  # where a round began, its current option, and its best so far
-_HELD, _BEST_SEEN, _BEST_TRUE = range(3)
 _STANDING, _JUMPING = -2, -1  # the rounds before those of steps
 
 
@@ -91,35 +96,46 @@ def _pass_over_users(
     summary: Rows,
     kept: Rows,
     pay: Pay,
-    members: tuple[int, int],
+    first: int,
+    quality: Rows,
+    options: int,
     standing: bool,
     together: bool,
     memory: Memory,
 ) -> None:
-    """Sum the pay of a tile of creators, who may all be `together` at its first point."""
-    tile, (first, count), blocks = memory.tile, members, len(users.blocks)
-    for row in range(count):
-        store(memory.ledger.sums, row, 0.0)
-    for start in range(0, blocks, STRETCH_ROWS // count):
-        stop = min(start + STRETCH_ROWS // count, blocks)
-        scored, stride = tile.relevance, count
+    """Sum the pay for some `options` of the creators from `first`, whose `quality` is given.
+
+    If creators are `together` at each option, the tile holds only those points, without quality.
+    """
+    tile, count, blocks = memory.tile, len(quality), len(users.blocks)
+    rows = options * count
+    for option in range(options):
+        for member in range(count):
+            store(memory.ledger.sums, option * count + member, 0.0)
+            memory.ledger.owners[option * count + member] = member
+    for start in range(0, blocks, STRETCH_ROWS // rows):
+        stop = min(start + STRETCH_ROWS // rows, blocks)
+        scored, stride = tile.relevance, options if together else rows
         if standing and len(kept):
             stride = len(kept) // blocks
             scored = kept[start * stride + first :]
-        elif together:
-            # Scored once, without quality. Filling from the end overwrites no row before its use.
-            quality, tile.quality[0] = tile.quality[0], 0
-            score(users.frame, users.blocks, start, stop, tile, 1, scored, 1)
-            tile.quality[0] = quality
-            for block in range(stop - start - 1, -1, -1):
-                relevance = load(tile.relevance, block)
-                for row in range(count):
-                    store(
-                        tile.relevance, block * count + row, relevance + spread(tile.quality, row)
-                    )
         else:
-            score(users.frame, users.blocks, start, stop, tile, count, scored, stride)
-        earn(summary, pay, start, stop, count, standing, tile.ceiling, scored, stride, memory.ledger)
+            score(users.frame, users.blocks, start, stop, tile, stride, scored, stride)
+        if together:
+            # Filling from the end overwrites no row before its use.
+            for point in range((stop - start) * options - 1, -1, -1):
+                relevance, stride = load(scored, point), rows
+                for member in range(count):
+                    store(scored, point * count + member, relevance + spread(quality, member))
+        earn(summary, pay, start, stop, rows, standing, tile.ceiling, scored, stride, memory.ledger)
+
+
+@inlined
+def _step(terms: Terms, start: Array, step: Array, end: Array) -> None:
+    for axis in range(len(end)):
+        end[axis] = start[axis] + step[axis]
+    if terms.project:
+        _call_map(terms.project, (end, terms.of_project))
 
 
 @inlined
@@ -153,60 +169,60 @@ def climb(
     Those present are in the `summary` too if `among_them`. `kept` is as `summarise` left it.
     """
     jumps, steps, errors, positions, totals = search
-    tile, ledger, points, payoffs, encoded = memory
+    tile, ledger, here, best, trials, held, best_seen, best_true, encoded = memory
     for start in range(first, last, ledger.rivals.shape[1]):
-        count, option_at, error_at = min(ledger.rivals.shape[1], last - start), 0, 0
-        for row in range(count):
-            tile.quality[row] = creators.quality[start + row]
-            tile.ceiling[row] = np.inf if among_them and creators.present[start + row] else NOBODY
-            _copy(positions[start + row], points[_HERE, row])
+        count, total_at, error_at = min(ledger.rivals.shape[1], last - start), 0, 0
+        quality = creators.quality[start : start + count]
+        for member in range(count):
+            listed = among_them and creators.present[start + member]
+            tile.ceiling[member] = np.inf if listed else NOBODY
+            _copy(positions[start + member], here[member])
+
         for turn in range(_STANDING, steps.shape[1]):
-            standing = turn == _STANDING
-            options = 1 if standing else jumps.shape[1] if turn == _JUMPING else steps.shape[2]
-            noisy = len(errors) > 0 and not standing
-            together = turn == _JUMPING and len(jumps) == 1
-            for option in range(options):
-                for row in range(count):
-                    trial = points[_TRIAL, row]
-                    if turn == _JUMPING:
-                        _copy(jumps[0 if together else start + row, option], trial)
-                    else:
-                        _copy(points[_HERE, row], trial)
-                    if turn >= 0:
-                        for axis in range(len(trial)):
-                            trial[axis] += steps[start + row, turn, option, axis]
-                        if terms.project:
-                            _call_map(terms.project, (trial, terms.of_project))
-                    if terms.encode:
-                        _copy(trial, encoded)
-                        _call_map(terms.encode, (encoded, encoded[:0]))
-                    place(users.frame, encoded if terms.encode else trial, tile, row)
-                _pass_over_users(
-                    users, summary, kept, pay, (start, count), standing, together, memory
-                )
-                for row in range(count):
-                    creator, trial = start + row, points[_TRIAL, row]
-                    earned = float(total(load(ledger.sums, row)))
-                    earned = totals[creator, option_at] = (
-                        pay.floor if earned < pay.floor else earned
-                    )
+            standing, jumping = turn == _STANDING, turn == _JUMPING
+            options = 1 if standing else jumps.shape[1] if jumping else steps.shape[2]
+            noisy, together = len(errors) > 0 and not standing, jumping and len(jumps) < len(totals)
+            for member in range(count if noisy and options else 0):
+                best_seen[member] += abs(held[member]) * errors[start + member, error_at + options]
+            for lowest in range(0, options, LARGEST_TILE // count):
+                highest, row = min(lowest + LARGEST_TILE // count, options), 0
+                for option in range(lowest, highest):
+                    for member in range(1 if together else count):
+                        creator, point = start + member, trials[row]
+                        if standing or jumping:
+                            own = 0 if together else creator
+                            _copy(jumps[own, option] if jumping else here[member], point)
+                        else:
+                            _step(terms, here[member], steps[creator, turn, option], point)
+                        if terms.encode:
+                            _copy(point, encoded)
+                            _call_map(terms.encode, (encoded, encoded[:0]))
+                        place(users.frame, encoded if terms.encode else point, tile, row)
+                        tile.quality[row] = 0 if together else quality[member]
+                        row += 1
+                asked = start, quality, highest - lowest, standing, together
+                _pass_over_users(users, summary, kept, pay, *asked, memory)
+                for row in range((highest - lowest) * count):
+                    member, option = np.intp(ledger.owners[row]), lowest + row // count
+                    creator, point = start + member, trials[row // count if together else row]
+                    earned = np.float64(total(load(ledger.sums, row)))
+                    earned = pay.floor if earned < pay.floor else earned
+                    totals[creator, total_at + option] = earned
                     present = creators.present[creator]
-                    seen = true = _payoff(terms, earned, positions[creator], trial, present)
-                    size = abs(payoffs[_HELD, row])
+                    seen = true = _payoff(terms, earned, positions[creator], point, present)
                     if noisy:
-                        seen += size * errors[creator, error_at + option]
-                        if option == 0:
-                            payoffs[_BEST_SEEN, row] += size * errors[creator, error_at + options]
-                    if standing or seen > payoffs[_BEST_SEEN, row]:
-                        payoffs[_BEST_SEEN, row], payoffs[_BEST_TRUE, row] = seen, true
-                        _copy(trial, points[_BEST, row])
-                option_at += 1
+                        seen += abs(held[member]) * errors[creator, error_at + option]
+                    if standing or seen > best_seen[member]:
+                        best_seen[member], best_true[member] = seen, true
+                        _copy(point, best[member])
+            total_at += options
             error_at += options + 1 if noisy and options else 0
-            for row in range(count):
-                payoffs[_HELD, row] = payoffs[_BEST_SEEN, row] = payoffs[_BEST_TRUE, row]
-                _copy(points[_BEST, row], points[_HERE, row])
-        for row in range(count):
-            _copy(points[_HERE, row], positions[start + row])
+            for member in range(count):
+                held[member] = best_seen[member] = best_true[member]
+                _copy(best[member], here[member])
+
+        for member in range(count):
+            _copy(here[member], positions[start + member])
 
 
 def climb_in_turn(
@@ -226,7 +242,17 @@ def climb_in_turn(
         blocks = np.intp(0), len(users.blocks)
         summarise_rivals(*blocks, users, creators, previous, mover, levels, utility, memory.tile)
         climb(
-            mover, mover + 1, users, creators, rivals, False, utility[:0], pay, terms, search, memory
+            mover,
+            mover + 1,
+            users,
+            creators,
+            rivals,
+            False,
+            utility[:0],
+            pay,
+            terms,
+            search,
+            memory,
         )
         coordinates, previous = creators.coordinates[mover], mover
         _copy(search.positions[mover], coordinates)

@@ -71,8 +71,19 @@ def summarise(
         for start in range(first, last, STRETCH_ROWS // count):
             stop = min(start + STRETCH_ROWS // count, last)
             scored = kept[start * stride + coming :] if len(kept) else tile.relevance
-            score(users.frame, users.blocks, start, stop, tile, count, scored, stride if len(kept) else count)
-            for block in range(stop - start if len(kept) else 0):  # Matching may overwrite its copy.
+            score(
+                users.frame,
+                users.blocks,
+                start,
+                stop,
+                tile,
+                count,
+                scored,
+                stride if len(kept) else count,
+            )
+            for block in range(
+                stop - start if len(kept) else 0
+            ):  # Matching may overwrite its copy.
                 for row in range(count):
                     store(tile.relevance, block * count + row, load(scored, block * stride + row))
             _call_add(users.add, (summary, start, stop, count, tile.relevance))
@@ -126,7 +137,9 @@ def build_sample(leave_one_out: Function, counterfactual: Function) -> Function:
         while coming < len(creators.present):
             count, coming = gather(users.frame, creators, coming, len(creators.present), tile)
             for block in range(first, last):
-                score(users.frame, users.blocks, block, block + 1, tile, count, tile.relevance, count)
+                score(
+                    users.frame, users.blocks, block, block + 1, tile, count, tile.relevance, count
+                )
                 state = summary[block]
                 for row in range(count):
                     relevance, left = load(tile.relevance, row), load(chance, block)

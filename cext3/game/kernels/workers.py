@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from cext3.game.kernels import slopes
 from cext3.game.kernels.arithmetic import Rows
 from cext3.game.kernels.instructions import WIDTH
 from cext3.game.kernels.lanes import aligned_empty
@@ -58,8 +59,9 @@ class Workspace(threading.local):
         self._kept, self._kept_for = NOTHING_KEPT, object()
         self.tile = lru_cache(8)(self._tile)
         self.memory = lru_cache(32)(self._memory)
+        self.for_slopes = lru_cache(8)(self._for_slopes)
 
-    def rows(self, use: str, *shape: int) -> Rows:
+    def _rows(self, use: str, *shape: int) -> Rows:
         """Return a (*shape, WIDTH) array that lasts until the next is taken for the same use."""
         size = math.prod(shape)
         if use not in self._pools or len(self._pools[use]) < size:
@@ -78,17 +80,23 @@ class Workspace(threading.local):
         size = min(_tile_size(blocks, rival_rows), most)
         ledger = Ledger(
             aligned_empty(LARGEST_TILE),
-            self.rows("rivals", blocks, size, rival_rows),
+            np.zeros(LARGEST_TILE, np.uint32),
+            self._rows("rivals", blocks, size, rival_rows),
             np.empty((blocks, size), bool),
             np.empty((STRETCH_ROWS + 1, 2), np.int32),
         )
-        room = np.empty((3, LARGEST_TILE, dim)), np.zeros((3, LARGEST_TILE)), np.empty(dim)
+        room = *np.empty((3, LARGEST_TILE, dim)), *np.zeros((3, LARGEST_TILE)), np.empty(dim)
         return Memory(self.tile(dim), ledger, *room)
+
+    def _for_slopes(self, dim: int, rival_rows: int) -> tuple[Rows, Rows, Rows]:
+        shapes = (slopes.TILE * dim,), (STRETCH_ROWS,), (slopes.TILE, rival_rows)
+        sums, steepness, rivals = (aligned_empty(*shape) for shape in shapes)
+        return sums, steepness, rivals
 
     def keep(self, owner: object, rows: int) -> Rows:
         """Return room for the relevance of every pair, in place of the last owner's."""
         if len(self._kept) != rows:
-            self._kept = self.rows("kept", rows)
+            self._kept = self._rows("kept", rows)
         self._kept_for = owner
         return self._kept
 

@@ -1,65 +1,72 @@
-"""What environments, methods and Gymnasium cost beside a plain epoch, on one core."""
+"""What the paper's environments, methods and Gymnasium cost beside a plain epoch, on one core."""
 
-from collections.abc import Callable
 from functools import partial
 
 import gymnasium
 import numpy as np
 
-from benchmarks.timing import print_table, race
-from cext3 import ENVIRONMENTS, GameConfig, Method, Simulator
-from cext3.control.episode import play
+from benchmarks.features import SIZES, USUAL, Runner, epochs, method_epochs
+from benchmarks.timing import print_table, race_on_one_core
+from cext3 import GameConfig, Method
+from cext3.control.environment import CreatorGameEnv
 from cext3.control.methods import METHODS
-from cext3.control.scenario import Scenario
+from cext3.control.methods.groupwise import Groupwise
+from cext3.game.environments import PAPER_GAMES
 from cext3.loading import load_class
 
-ENDLESS = 100_000
-SETTINGS = (
-    {"top_k": 20},
-    {"drift": 0.01},
-    {"matches": "sampled"},
-    {"turnover": 0.02},
-    {"updates": "sequential"},
-    {"relevance": "dot"},
-    {"relevance": "dot", "content_space": "sphere"},
-    {"relevance": "cosine"},
-    {"quality_std": 0.05},
-    {"content_space": "simplex"},
-    {"choice": "slate", "top_k": 5},
-    {"payout": {"total": 1000}},
-    {"costs": {"moving": 0.1}},
-    *({"behaviour": name} for name in ("gradient", "best_response", "no_regret")),
-)
+COPIES = 8
 
 
-def epoch(config: GameConfig) -> Callable[[], object]:
-    return partial(Simulator(config).run_epoch, np.ones(config.n_groups))
+def steps(config: GameConfig, **settings: object) -> Runner:
+    environment = gymnasium.make("cext3/Ideal-v0", game=config, **settings)
+    environment.reset(seed=0)
+    return partial(environment.step, np.zeros(environment.action_space.shape, np.float32))
 
 
-def method_epoch(method: Method) -> Callable[[], object]:
-    simulator = method.simulator(Scenario(GameConfig(epochs=ENDLESS)), "test", 0)
-    return partial(next, play(method, simulator))
+def vector_steps(config: GameConfig) -> Runner:
+    vector = gymnasium.vector.SyncVectorEnv([partial(CreatorGameEnv, config)] * COPIES)
+    vector.reset(seed=0)
+    return partial(vector.step, np.zeros(vector.action_space.shape, np.float32))
+
+
+def gymnasium_ratios(config: GameConfig) -> dict[str, float]:
+    groupwise = Groupwise()
+    runners = {
+        "plain": epochs(config),
+        "A step": steps(config),
+        "A step as `groupwise` sees it": steps(
+            config, observation=groupwise.observation, action=groupwise.action
+        ),
+        "A step with 100 segments": steps(config, segments=100),
+        "A vector step, for each environment": vector_steps(config),
+    }
+    seconds = race_on_one_core(
+        runners, laps=5, calls=1 + 2_000_000 // (config.n_users * config.n_creators)
+    )
+    seconds["A vector step, for each environment"] /= COPIES
+    plain = seconds.pop("plain")
+    return {name: time / plain for name, time in seconds.items()}
 
 
 def main() -> None:
-    single = gymnasium.make("cext3/Ideal-v0", epochs=ENDLESS)
-    vector = gymnasium.make_vec("cext3/Ideal-v0", 8, epochs=ENDLESS)
-    single.reset(seed=0), vector.reset(seed=0)
     classes = {name: load_class("method", name, METHODS, Method) for name in METHODS}
     runners = {
-        **{name: epoch(config) for name, config in ENVIRONMENTS.items()},
-        **{str(settings): epoch(GameConfig(**settings)) for settings in SETTINGS},
-        **{name: method_epoch(cls()) for name, cls in classes.items() if not cls.is_trained()},
-        "Gymnasium step": partial(single.step, np.zeros(10, np.float32)),
-        "Gymnasium vector step": partial(vector.step, np.zeros((8, 10), np.float32)),
+        **{name: epochs(config) for name, config in PAPER_GAMES.items()},
+        **{
+            name: method_epochs(USUAL, name, {})
+            for name, cls in classes.items()
+            if not cls.is_trained()
+        },
     }
-    seconds = race(runners)
-    seconds["Gymnasium vector step"] /= 8
+    seconds = race_on_one_core(runners, laps=9, calls=10)
     rows = [
         [name, f"{time * 1e3:.3f} ms", f"{time / seconds['ideal']:.2f}x"]
         for name, time in seconds.items()
     ]
     print_table(["One epoch of", "Time", "Beside an ideal epoch"], rows)
+    columns = [gymnasium_ratios(config) for config in SIZES.values()]
+    rows = [[name, *(f"{column[name]:.2f}x" for column in columns)] for name in columns[0]]
+    print_table(["Gymnasium, beside a plain epoch", *SIZES], rows)
 
 
 if __name__ == "__main__":

@@ -39,12 +39,10 @@ class ContentSpace(Part):
 
     def candidates(self, count: int, users: Array, rng: np.random.Generator) -> Array:
         """Return about `count` points, (p, d), from which a search of the whole space may start."""
-        draws = rng.random((4, count, 1))
-        first, second = users[(draws[:2, :, 0] * len(users)).astype(np.intp)]
+        first, second = users[rng.integers(len(users), size=(2, count))]
         # Between users, and on towards the boundary, where a dot product is highest.
-        between = first + 0.5 * draws[2] * (second - first)
-        if self.bounded:
-            between[::2] *= 0.5 + 3.5 * draws[3, ::2]
+        between = first + rng.uniform(0, 0.5, (count, 1)) * (second - first)
+        between[::2] *= rng.uniform(0.5, 4, (len(between[::2]), 1)) if self.bounded else 1
         return self.project(between)
 
     def along(self, points: Array, gradient: Array) -> Array:

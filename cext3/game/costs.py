@@ -47,10 +47,10 @@ def cost_gradient(costs: Costs, content: Array) -> Array:
 
 def compiled_cost(costs: Costs | None) -> dict[str, Any] | None:
     """Return some costs as terms of the search kernel, unless they are a subclass's own."""
-    from cext3.game.pointwise import cost_terms
-
     if type(costs) is not Costs:
         return {} if costs is None else None
+    from cext3.game.pointwise import cost_terms
+
     return cost_terms(np.array([costs.fixed, costs.production, costs.power, costs.moving], float))
 
 

@@ -134,9 +134,10 @@ class PackedUsers:
     def pack(self, values: ArrayLike) -> Rows:
         """Return one value for all users, or (m,), as (blocks, WIDTH), padded with zeros."""
         blocks = np.zeros((len(self.blocks), WIDTH), np.float32)
-        if self.order is not None and np.ndim(values):
-            values = np.reshape(values, self.order.shape)[self.order]
-        blocks.ravel()[: len(self.coordinates)] = values
+        users = blocks.ravel()[: len(self.coordinates)]
+        users[:] = values
+        if self.order is not None:
+            users[:] = users[self.order]
         return blocks
 
     def unpack(self, blocks: Rows) -> Array:

@@ -15,6 +15,8 @@ from cext3.game.creators.catalogue import BEHAVIOURS
 from cext3.game.creators.turn import Turn
 from cext3.game.epoch import Epoch
 from cext3.game.incentives import Incentives
+from cext3.game.kernels.arrays import sum_by_group
+from cext3.game.kernels.compilation import compiled
 from cext3.game.kernels.workers import available_threads
 from cext3.game.lazy import lazy
 from cext3.game.market import Market
@@ -300,8 +302,8 @@ class Simulator:
         utility = market.sample_utility(self._matches) if sampled else market.utility.copy()
         if config.user_exit:
             utility = np.where(users.attendance.present, utility, 0.0)
-        sums = np.bincount(self.groups, utility * self.mass)
-        welfare = float(sums.sum()) / len(utility)
+        sums = np.zeros(len(self._group_mass))
+        welfare = compiled(sum_by_group)(utility, self.mass, self.groups, sums) / len(utility)
         if not math.isfinite(welfare):
             raise ValueError(f"the relevance {type(self.scorer.relevance).__name__} is not finite")
         by_group = by_label = sums / self._group_mass

@@ -23,7 +23,7 @@ class Behaviour(Part):
 
 def keeps_to_the_space(behaviour: Behaviour) -> bool:
     """Say whether its own class, not a base, vouches that its content is finite and allowed."""
-    return bool(vars(type(behaviour)).get("always_allowed"))
+    return "always_allowed" in vars(type(behaviour)) and behaviour.always_allowed  # type: ignore[attr-defined]
 
 
 class Plan(NamedTuple):

@@ -28,6 +28,10 @@ class GradientAscent(Behaviour):
     learning_rate: float | None = Field(default=None, gt=0, le=1e6)
     """If set, the step is this times the gradient, whatever it pays."""
 
+    @property
+    def always_allowed(self) -> bool:
+        return self.learning_rate is None
+
     def objection(self, config: "GameConfig") -> str | None:
         if CONTENT_SPACES(config.content_space).discrete:
             return "a finite content space has no gradient; use best_response or no_regret"

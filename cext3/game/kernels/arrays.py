@@ -37,3 +37,17 @@ def visit(
         group = memberships[user, slot * (slot <= partners)]
         for axis in range(offsets.shape[1]):
             offsets[user, axis] += centres[group, axis]
+
+
+def sum_by_group(values: Array, mass: Array, groups: NDArray[np.intp], sums: Array) -> float:
+    """Add each user's value, times its mass, to its group's sum. Return the sum over all."""
+    group, running, everyone = groups[0], sums[groups[0]], 0.0
+    for user in range(len(values)):
+        if groups[user] != group:  # Users mostly come in runs, whose sum can stay in a register.
+            sums[group] = running
+            group, running = groups[user], sums[groups[user]]
+        running += values[user] * mass[user]
+    sums[group] = running
+    for part in sums:
+        everyone += part
+    return everyone

@@ -26,8 +26,8 @@ model, features = Network.logistic(rng.normal(0, 0.3, 20), -1), rng.normal(size=
 labels = (rng.random(count) < model.predict(features)).astype(int).tolist()
 found = {}
 for strategy in ("value_only", "expected_fisher", "coverage"):
-    validation = features[:500], labels[:500]
-    bidder = Bidder(model, budget=count / 5, auctions=count, strategy=strategy, validation=validation)
+    terms = {"budget": count / 5, "auctions": count, "validation": (features[:500], labels[:500])}
+    bidder = Bidder(model, strategy=strategy, **terms)
     times = []
     for row, label, rival in zip(features, labels, rng.uniform(0, 1, count).tolist()):
         start = time.perf_counter()
@@ -66,7 +66,7 @@ def posts(rows: int, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def bid_rows(both: tuple[Checkout, Checkout]) -> list[list[str]]:
-    laps = [[json.loads(each.python("-c", _BIDS)) for each in both] for _ in range(5)]
+    laps = [[json.loads(each.python("-c", _BIDS)) for each in both] for _ in range(3)]
     rows = []
     for strategy in laps[0][0]:
         old, new = np.min([[times[strategy] for times in lap] for lap in laps], axis=0)

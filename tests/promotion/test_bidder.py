@@ -45,6 +45,25 @@ def test_a_resumed_bidder_continues_bid_for_bid(name, payment, tmp_path):
     assert resumed.spent == bidder.spent > 0
 
 
+@pytest.mark.parametrize("strategy", ["value_only", "printed"])
+def test_settling_by_id_or_by_bid_leaves_the_same_bidder(strategy):
+    """A loss that is reported by its bid, with no other open, takes a shorter way."""
+    rng, states = np.random.default_rng(0), []
+    pctrs, rivals, delays = rng.uniform(0, 0.5, 600), rng.uniform(0, 0.1, 600), rng.random(600)
+    for by_id in (False, True):
+        bidder, waiting = Bidder(budget=30, auctions=600, strategy=EVERY_KIND[strategy]), []
+        for pctr, rival, delay in zip(
+            (pctrs * (delays > 0.05)).tolist(), rivals, delays, strict=True
+        ):
+            waiting.append((bid := bidder.bid_on_pctr(pctr), bool(bid.amount * pctr > rival)))
+            states.append((bid, bidder.available, bidder._open.window, bidder._open.at_stake))
+            while waiting and delay < 0.8:
+                bid, won = waiting.pop()
+                bidder.settle(bid.id if by_id else bid, won)
+        assert bidder.spent > 10
+    assert states[:600] == states[600:]
+
+
 def test_a_black_box_bids_like_the_network_inside_it_and_resumes(tmp_path):
     setting, path = world((4, 6)), tmp_path / "bidder.npz"
     box = BlackBox(lambda theta, x: setting.model.at(theta)(x), setting.model.parameters, 4)

@@ -147,7 +147,13 @@ class Bidder:
 
     def bid(self, features: ArrayLike, *, now: Moment | None = None) -> Bid:
         """Bid on one impression (d,). The amount is held back until `settle`."""
-        return self.bid_batch(finite_array(features, "features", 1)[None], now=now)[0]
+        row = finite_array(features, "features", 1)
+        with self._lock:
+            valuation = self._require_valuation()
+            if len(row) != valuation.model.n_features:
+                checked_features(row[None], valuation.model.n_features)
+            pctr, value = valuation.appraise(row[None])
+            return self._place(value.item(), pctr.item(), row.copy(), self._advance(now))
 
     def bid_batch(self, features: ArrayLike, *, now: Moment | None = None) -> list[Bid]:
         """Bid on (n, d) impressions at once, each valued as if the others were lost."""
@@ -233,6 +239,8 @@ class Bidder:
         A second-price win needs its `price`. A win may bring its `label`; a loss cannot.
         """
         with self._lock:
+            if won is False and label is None and not price and self._settle_loss_in_turn(bid):
+                return
             placed = self._find(bid, won)
             if placed is None:
                 return
@@ -253,6 +261,16 @@ class Bidder:
                 self._pacer.after_auction(paid)
             self._open.report(placed, bool(won), paid)
             self._learn()
+
+    def _settle_loss_in_turn(self, bid: Bid | int) -> bool:
+        """Settle the commonest report, a loss with no other bid open, if that is what this is."""
+        if not (isinstance(bid, Bid) and self._open.lose_if_alone(bid)):
+            return False
+        self._pacer.after_auction(0.0)
+        if bid.amount:
+            self._ledger.settle(bid.amount, 0.0)
+            self._market.observe(bid.amount, self.auction.quality(bid.pctr), False, 0.0)
+        return True
 
     def _find(self, bid: Bid | int, won: bool) -> PlacedBid | None:
         """The record of a bid; None for a loss that the timeout has long since concluded."""

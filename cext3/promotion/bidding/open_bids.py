@@ -98,6 +98,20 @@ class OpenBids:
             placed.queued = True
             self._queue.appendleft(placed)
 
+    def lose_if_alone(self, bid: Bid) -> bool:
+        """If this is the newest bid and no other waits, do what `report` and `outcomes` would."""
+        placed = self.by_id.get(key := self.next_id - 1)
+        if placed is None or placed.bid is not bid:
+            return False
+        if len(self.by_id) > 1 or len(self._queue) > placed.queued:
+            return False
+        self.by_id.clear()
+        self.newest_reported, self._longest_delay = key, self._longest_delay or 1
+        if placed.queued:
+            self._queue.clear()
+            self.at_stake = 0.0
+        return True
+
     def _close(self, placed: PlacedBid) -> None:
         bid = placed.bid
         del self.by_id[bid.id]

@@ -1,5 +1,6 @@
 """The marginal utility of an impression, Delta_t, given those that a campaign has won."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -151,7 +152,7 @@ class Valuation:
 
 
 def _refuse_overflow(values: Array) -> None:
-    if not np.isfinite(values).all():
+    if not (math.isfinite(values.item()) if values.size == 1 else np.isfinite(values).all()):
         raise InputError("the features are so large that the model overflows; scale them")
 
 

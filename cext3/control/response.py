@@ -51,6 +51,7 @@ class ResponseModel:
         counted = epoch.user_mass if importance is None else importance
         uphill = slope(simulator.market(epoch.market.users), CONTRIBUTION, counted)
         self.uphill = (uphill.T / max(lengths(uphill).sum(), 1e-300)).astype(np.float32)
+        self._progress = (self.pulls * self.uphill).sum(axis=1)  # (L, n)
 
     def predict(self, weights: np.ndarray, inertia: float) -> tuple[np.ndarray, np.ndarray]:
         """For (k, L) weights, return how far creators move up the welfare gradient, and in all.
@@ -62,5 +63,5 @@ class ResponseModel:
         squared = np.einsum("kdn,kdn->kn", pull, pull)
         resistance = np.square(inertia * weights @ self.mean_pay)[:, None] + 1e-30
         slowing = 1 / np.sqrt(squared + resistance)
-        uphill = (np.einsum("kdn,dn->kn", pull, self.uphill) * slowing).sum(axis=1)
+        uphill = (weights @ self._progress * slowing).sum(axis=1)
         return uphill, (np.sqrt(squared) * slowing).mean(axis=1)

@@ -8,8 +8,9 @@ from cext3.game.config import GameConfig
 def renormalise(
     weights: np.ndarray, config: GameConfig, mass: np.ndarray | None = None
 ) -> np.ndarray:
-    """Scale to mean 1 and then clip, after which the mean may differ from 1 (Eq. 9)."""
-    scaled = weights * (len(weights) / (weights if mass is None else weights * mass).sum())
+    """Scale each row to mean 1 and then clip, after which its mean may differ (Eq. 9)."""
+    totals = (weights if mass is None else weights * mass).sum(axis=-1, keepdims=True)
+    scaled = weights * (weights.shape[-1] / totals)
     return np.minimum(np.maximum(scaled, config.weight_min), config.weight_max)
 
 

@@ -112,9 +112,10 @@ class Market:
         users, (blocks, dim, _) = self.users, self.users.blocks.shape
         standing = self._asked._replace(coordinates=users.scorer.encode(positions).copy())
         levels, utility = self._blank_levels(), users.empty()
+        routine = summaries.SUMMARISE.address(summaries.summarise)
 
         def work(first: int, last: int) -> None:
-            who = users.for_kernels, standing, creator - 1, creator
+            who = routine, users.for_kernels, standing, creator - 1, creator
             summarise = unchecked(summaries.summarise_rivals)
             summarise(first, last, *who, levels, utility, WORKSPACE.tile(dim))
 
@@ -201,10 +202,10 @@ class Market:
         moved = (self.creators if scorer.searchable else self._asked.coordinates).copy()
         totals = np.zeros((count, 1 + points + rounds * candidates))
         plan = search.Search(jumps, steps, _NO_ERRORS if errors is None else errors, moved, totals)
-        routine, rival_rows = users.earning(formula.program)
+        routine, *rivals_need = users.earning(formula.program)
         pay = loops.Pay(routine, formula.constants, users.pack(weights), float(rule.floor))
         asked = pay, terms._replace(encode=scorer.encoder) if scorer.encodes else terms, plan
-        room = blocks if points or rounds else 1, dim, rival_rows
+        room = blocks if points or rounds else 1, dim, *rivals_need
 
         if in_turn is None:
             who = users.for_kernels, self._asked, self._summary, self._summarised
@@ -219,7 +220,11 @@ class Market:
             standing = Creators(self._asked.coordinates.copy(), self.quality, self.present)
             rivals = users.for_kernels, standing, self._blank_levels(), users.empty()
             movers, memory = np.arange(count)[in_turn], WORKSPACE.memory(*room, 1)
-            unchecked(search.climb_in_turn)(movers, *rivals, *asked, memory)
+            routines = (
+                summaries.SUMMARISE.address(summaries.summarise),
+                search.CLIMB.address(search.climb),
+            )
+            unchecked(search.climb_in_turn)(routines, movers, *rivals, *asked, memory)
         if not math.isfinite(totals.sum()):
             raise ValueError(f"{rule.name} gave NaN or infinity")
         return Climb(totals[:, 0].copy(), totals[:, 1:], moved)

@@ -80,18 +80,20 @@ class PackedUsers:
         return summaries.Users(self.blocks, self.scorer.frame, add, finish)
 
     @lazy
-    def _earning(self) -> dict[str, tuple[int, int]]:
+    def _earning(self) -> dict[str, tuple[int, int, bool]]:
         return {}
 
-    def earning(self, rule: Program) -> tuple[int, int]:
-        """Return the address of a pay rule's `EARN`, and the rows of rivals that it needs."""
+    def earning(self, rule: Program) -> tuple[int, int, bool]:
+        """Return the address of a pay rule's `EARN`, its rows of rivals, and whether it skips."""
         if rule.text not in self._earning:
             *parts, cutoff = self._parts(rule)
             if cutoff is None:
                 address = loops.EARN.address(loops.build_earn, *parts)
             else:
                 address = loops.EARN.address(loops.build_earn_above_cutoff, *parts, cutoff)
-            self._earning[rule.text] = address, self.matching.rival_rows + (cutoff is not None)
+            quicker = parts[0] is not self.matching.leave_one_out
+            rows = (quicker and self.matching.rival_rows_for_share) or self.matching.rival_rows
+            self._earning[rule.text] = address, rows, cutoff is not None
         return self._earning[rule.text]
 
     def rising(self, rule: Program) -> int:

@@ -34,8 +34,8 @@ class PayRule:
 
     def formula(self) -> Formula:
         """Return the rule with the present values of any globals that it reads."""
-        reads_no_globals = getattr(self.per_user, "__module__", None) == __name__
-        return self._traced_once if reads_no_globals else self._trace()
+        built_in = str(getattr(self.per_user, "__module__", "")).startswith("cext3.")
+        return self._traced_once if built_in else self._trace()
 
     @lazy
     def _traced_once(self) -> Formula:

@@ -71,4 +71,4 @@ class Planner(Method):
         """Return the parents and random weights near them, each as Eq. 9 leaves it."""
         chosen = parents[rng.integers(len(parents), size=self.candidates)]
         children = chosen * rng.lognormal(0, width, chosen.shape)
-        return np.vstack([parents, [renormalise(child, config) for child in children]])
+        return np.vstack([parents, renormalise(children, config)])

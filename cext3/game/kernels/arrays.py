@@ -5,10 +5,12 @@ from numpy.typing import NDArray
 
 from cext3.game.kernels.arithmetic import Array, Rows
 from cext3.game.kernels.instructions import WIDTH
+from cext3.game.kernels.lanes import inner_loops
 
 
 def lay_out(users: Array, origin: Array, scale: float, blocks: Rows) -> None:
     """Arrange (m, d) users in blocks, repeating the last to fill the last block."""
+    inner_loops()
     for block in range(len(blocks)):
         for lane in range(WIDTH):
             user = min(block * WIDTH + lane, len(users) - 1)

@@ -95,7 +95,7 @@ class Routine:
     Its callers are thus compiled once for all games, and a new rule costs only its own small loop.
     """
 
-    def __init__(self, signature: Any) -> None:
+    def __init__(self, signature: Any, *, for_python_too: bool = False) -> None:
         returns, takes = signature.return_type, signature.args
 
         @intrinsic
@@ -115,10 +115,14 @@ class Routine:
 
         @cache
         def address(function: Function, *parts: Function | Program) -> int:
-            dispatcher = _dispatcher(function, parts, no_cpython_wrapper=True)
-            dispatcher.compile(signature)
-            (result,) = dispatcher.overloads.values()
-            self._kept.append(dispatcher)
+            dispatcher: Any
+            if for_python_too:
+                dispatcher = compiled(function, *parts)
+            else:
+                dispatcher = _dispatcher(function, parts, no_cpython_wrapper=True)
+                self._kept.append(dispatcher)
+            dispatcher.compile(takes)
+            result = dispatcher.overloads[takes]
             return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
         self._kept: list[Any] = []
@@ -131,3 +135,7 @@ class Routine:
 def floats(axes: int) -> Any:
     """Return Numba's type of a contiguous float32 array."""
     return types.Array(types.float32, axes, "C")
+
+
+def doubles(axes: int) -> Any:
+    return types.Array(types.float64, axes, "C")

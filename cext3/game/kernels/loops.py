@@ -48,13 +48,14 @@ class Ledger(NamedTuple):
     """(STRETCH_ROWS + 1, 2): room for a list of blocks and rows."""
 
 
-_LEDGER = types.NamedTuple(
+PAY = types.NamedTuple((types.intp, floats(1), floats(2), types.float64), Pay)
+LEDGER = types.NamedTuple(
     (floats(2), types.uint32[::1], floats(4), types.boolean[:, ::1], types.int32[:, ::1]), Ledger
 )
 EARN = Routine(
     types.none(
         *(floats(3), floats(1), floats(2), *[types.intp] * 3, types.boolean),
-        *(floats(1), floats(2), types.intp, _LEDGER),
+        *(floats(1), floats(2), types.intp, LEDGER),
     )
 )
 _call_earn = EARN.call

@@ -12,7 +12,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from cext3.game.kernels.arithmetic import Array, Lanes, Rows
-from cext3.game.kernels.compilation import Function, Routine, floats
+from cext3.game.kernels.compilation import Function, Routine, doubles, floats
 from cext3.game.kernels.formula import Program
 from cext3.game.kernels.instructions import WIDTH
 from cext3.game.kernels.lanes import (
@@ -62,9 +62,13 @@ class Tile(NamedTuple):
     """(STRETCH_ROWS, WIDTH)."""
 
 
+FRAME = types.NamedTuple((types.intp, doubles(1), types.float64, floats(1), floats(1)), Frame)
+CREATORS = types.NamedTuple((doubles(2), floats(1), types.boolean[::1]), Creators)
+TILE = types.NamedTuple((floats(2), floats(1), floats(1), floats(2)), Tile)
 SCORE = Routine(
     types.none(
-        *[floats(1)] * 2, floats(3), *[types.intp] * 3, floats(2), floats(1), floats(2), types.intp
+        *(floats(1), floats(1), floats(3), *[types.intp] * 3),
+        *(floats(2), floats(1), floats(2), types.intp, floats(1)),
     )
 )
 _call_score = SCORE.call
@@ -82,15 +86,22 @@ def build_score(term: Program, link: Program) -> Function:
         quality: Rows,
         relevance: Rows,
         stride: int,
+        wanted: Rows,
     ) -> None:
         inner_loops()
         dim, whole = users.shape[1], count - count % 4
-        fetched = dim // (count // 4) + 1 if whole and users.size > CACHED_COORDINATES else 0
+        # What comes from main memory is fetched bit by bit, while the processor is busy.
+        fours, fetched = max(whole // 4, 1), 0
+        of_users = dim // fours + 1 if users.size > CACHED_COORDINATES else 0
+        of_wanted = -(-len(wanted) // (WIDTH * fours * (stop - start)))
         given = of_term, of_link, users, start, stride, points, quality, relevance
         for block in range(start, stop):
             for row in range(0, whole, 4):
-                for ahead in range(fetched):
-                    prefetch(users, (block + 1) * dim + row // 4 * fetched + ahead)
+                for ahead in range(of_users):
+                    prefetch(users, (block + 1) * dim + row // 4 * of_users + ahead)
+                for _ in range(of_wanted):
+                    prefetch(wanted, fetched)
+                    fetched += 1
                 rows = row, row + 1, row + 2, row + 3
                 _score_four(term, link, given, (block, block, block, block), rows)
         for row in range(whole, count):
@@ -135,10 +146,14 @@ def score(
     count: int,
     relevance: Rows,
     stride: int,
+    wanted: Rows,
 ) -> None:
-    """Fill the relevance of a tile's first `count` creators to the blocks from `start`."""
-    constants, creators = (frame.of_term, frame.of_link), (tile.points, tile.quality)
-    _call_score(frame.score, (*constants, users, start, stop, count, *creators, relevance, stride))
+    """Fill the relevance of a tile's first `count` creators to the blocks from `start`.
+
+    Meanwhile bring the flat array `wanted` into cache.
+    """
+    constants, creators = (frame.of_term, frame.of_link), (count, tile.points, tile.quality)
+    _call_score(frame.score, (*constants, users, start, stop, *creators, relevance, stride, wanted))
 
 
 @inlined

@@ -7,13 +7,22 @@ from numba import types
 from numpy.typing import NDArray
 
 from cext3.game.kernels.arithmetic import NOBODY, Array, Rows
-from cext3.game.kernels.compilation import Routine
+from cext3.game.kernels.compilation import Routine, doubles, floats
 from cext3.game.kernels.lanes import inlined, load, spread, store, total
-from cext3.game.kernels.loops import Ledger, Pay, earn
-from cext3.game.kernels.scoring import LARGEST_TILE, STRETCH_ROWS, Creators, Tile, place, score
-from cext3.game.kernels.summaries import Users, summarise_rivals
+from cext3.game.kernels.loops import LEDGER, PAY, Ledger, Pay, earn
+from cext3.game.kernels.scoring import (
+    CREATORS,
+    LARGEST_TILE,
+    STRETCH_ROWS,
+    TILE,
+    Creators,
+    Tile,
+    place,
+    score,
+)
+from cext3.game.kernels.summaries import USERS, Users, summarise_rivals
 
-_VECTOR = types.float64[::1]
+_VECTOR = doubles(1)
 POINT_MAP = Routine(types.none(_VECTOR, _VECTOR))
 """(point, parameters): change the point in place."""
 COST = Routine(types.float64(_VECTOR, _VECTOR, _VECTOR))
@@ -61,6 +70,8 @@ class Memory(NamedTuple):
 
     tile: Tile
     ledger: Ledger
+    distant: Rows
+    """The ledger's rivals, flat, if every pass reads them all from main memory; or empty."""
     here: Array
     """(LARGEST_TILE, d): where each creator began the round."""
     best: Array
@@ -76,6 +87,17 @@ class Memory(NamedTuple):
     """(d,)."""
 
 
+_TERMS = types.NamedTuple((*[types.float64] * 3, *[types.intp, _VECTOR] * 2, types.intp), Terms)
+_SEARCH = types.NamedTuple((doubles(3), doubles(4), *[doubles(2)] * 3), Search)
+_MEMORY = types.NamedTuple((TILE, LEDGER, floats(1), *[doubles(2)] * 3, *[_VECTOR] * 4), Memory)
+CLIMB = Routine(
+    types.none(
+        *(types.intp, types.intp, USERS, CREATORS, floats(3), types.boolean, floats(2)),
+        *(PAY, _TERMS, _SEARCH, _MEMORY),
+    ),
+    for_python_too=True,
+)
+_call_climb = CLIMB.call
 _STANDING, _JUMPING = -2, -1  # the rounds before those of steps
 
 
@@ -120,7 +142,9 @@ def _pass_over_users(
             stride = len(kept) // blocks
             scored = kept[start * stride + first :]
         else:
-            score(users.frame, users.blocks, start, stop, tile, stride, scored, stride)
+            each = len(memory.distant) // blocks
+            wanted = memory.distant[start * each : stop * each]
+            score(users.frame, users.blocks, start, stop, tile, stride, scored, stride, wanted)
         if together:
             # Filling from the end overwrites no row before its use.
             for point in range((stop - start) * options - 1, -1, -1):
@@ -150,7 +174,6 @@ def _payoff(terms: Terms, earned: float, start: Array, point: Array, present: bo
     return payoff
 
 
-@inlined
 def climb(
     first: int,
     last: int,
@@ -169,7 +192,7 @@ def climb(
     Those present are in the `summary` too if `among_them`. `kept` is as `summarise` left it.
     """
     jumps, steps, errors, positions, totals = search
-    tile, ledger, here, best, trials, held, best_seen, best_true, encoded = memory
+    tile, ledger, _, here, best, trials, held, best_seen, best_true, encoded = memory
     for start in range(first, last, ledger.rivals.shape[1]):
         count, total_at, error_at = min(ledger.rivals.shape[1], last - start), 0, 0
         quality = creators.quality[start : start + count]
@@ -226,6 +249,7 @@ def climb(
 
 
 def climb_in_turn(
+    routines: tuple[int, int],
     movers: NDArray[np.intp],
     users: Users,
     creators: Creators,
@@ -236,24 +260,16 @@ def climb_in_turn(
     search: Search,
     memory: Memory,
 ) -> None:
-    """Run the search of each of `movers`, in rising order, against rivals as they then stand."""
-    previous, rivals = np.intp(-1), levels[-1]
+    """Run the search of each of `movers`, in rising order, against rivals as they then stand.
+
+    `routines` are the addresses of `summarise` and `climb`.
+    """
+    previous, blocks = np.intp(-1), (np.intp(0), len(users.blocks))
     for mover in movers:
-        blocks = np.intp(0), len(users.blocks)
-        summarise_rivals(*blocks, users, creators, previous, mover, levels, utility, memory.tile)
-        climb(
-            mover,
-            mover + 1,
-            users,
-            creators,
-            rivals,
-            False,
-            utility[:0],
-            pay,
-            terms,
-            search,
-            memory,
-        )
+        who = users, creators, previous, mover
+        summarise_rivals(*blocks, routines[0], *who, levels, utility, memory.tile)
+        market = users, creators, levels[-1], False, utility[:0]
+        _call_climb(routines[1], (mover, mover + 1, *market, pay, terms, search, memory))
         coordinates, previous = creators.coordinates[mover], mover
         _copy(search.positions[mover], coordinates)
         if terms.encode:

@@ -98,7 +98,7 @@ def build_slopes(link: Program, term_slope: Program, link_slope: Program) -> Fun
             # Rows are summed in fours. Those past `count` read what is there, and are not used.
             for start in range(0, len(users), (STRETCH_ROWS - 3) // count):
                 stop = min(start + (STRETCH_ROWS - 3) // count, len(users))
-                score(unlinked, users, start, stop, tile, count, pull, count)
+                score(unlinked, users, start, stop, tile, count, pull, count, tile.quality[:0])
                 for at in range(0, (stop - start) * count, count):
                     for row in range(count):
                         summed, quality = (

@@ -8,7 +8,17 @@ from numba import types
 from cext3.game.kernels.arithmetic import Rows
 from cext3.game.kernels.compilation import Function, Routine, floats
 from cext3.game.kernels.lanes import inlined, inner_loops, load, store
-from cext3.game.kernels.scoring import STRETCH_ROWS, Creators, Frame, Tile, gather, score
+from cext3.game.kernels.scoring import (
+    CREATORS,
+    FRAME,
+    STRETCH_ROWS,
+    TILE,
+    Creators,
+    Frame,
+    Tile,
+    gather,
+    score,
+)
 
 ADD = Routine(types.none(floats(3), *[types.intp] * 3, floats(2)))
 FINISH = Routine(types.none(floats(3), *[types.intp] * 2, floats(2)))
@@ -22,6 +32,17 @@ class Users(NamedTuple):
     frame: Frame
     add: int
     finish: int
+
+
+USERS = types.NamedTuple((floats(3), FRAME, types.intp, types.intp), Users)
+SUMMARISE = Routine(
+    types.none(
+        *(types.intp, types.intp, USERS, CREATORS, types.UniTuple(types.intp, 2)),
+        *(floats(3), floats(3), floats(2), floats(2), TILE),
+    ),
+    for_python_too=True,
+)
+_call_summarise = SUMMARISE.call
 
 
 def build_add(add_creators: Function) -> Function:
@@ -43,7 +64,6 @@ def build_finish(expected_utility: Function) -> Function:
     return finish
 
 
-@inlined
 def summarise(
     first: int,
     last: int,
@@ -71,19 +91,10 @@ def summarise(
         for start in range(first, last, STRETCH_ROWS // count):
             stop = min(start + STRETCH_ROWS // count, last)
             scored = kept[start * stride + coming :] if len(kept) else tile.relevance
-            score(
-                users.frame,
-                users.blocks,
-                start,
-                stop,
-                tile,
-                count,
-                scored,
-                stride if len(kept) else count,
-            )
-            for block in range(
-                stop - start if len(kept) else 0
-            ):  # Matching may overwrite its copy.
+            room = scored, stride if len(kept) else count, tile.quality[:0]
+            score(users.frame, users.blocks, start, stop, tile, count, *room)
+            # Matching may overwrite what it is given, so it gets a copy of what is kept.
+            for block in range(stop - start if len(kept) else 0):
                 for row in range(count):
                     store(tile.relevance, block * count + row, load(scored, block * stride + row))
             _call_add(users.add, (summary, start, stop, count, tile.relevance))
@@ -96,6 +107,7 @@ def summarise(
 def summarise_rivals(
     first: int,
     last: int,
+    routine: int,
     users: Users,
     creators: Creators,
     previous: int,
@@ -109,6 +121,7 @@ def summarise_rivals(
     A summary cannot forget a creator. So the first level is blank, and each next one adds the half
     of the rest in which the creator is not. Levels that it shares with `previous` (-1 for none),
     who alone may have moved since, still hold, and all creators' turns take n log n.
+    `routine` is the address of `summarise`.
     """
     for level in range(1, len(levels)):
         halvings = len(levels) - 1 - level
@@ -117,7 +130,7 @@ def summarise_rivals(
             half = start, min(start + (1 << halvings), len(creators.present))
             wanted = utility[: 0 if halvings else len(utility)]
             summaries = levels[level - 1], levels[level], wanted, utility[:0]
-            summarise(first, last, users, creators, half, *summaries, tile)
+            _call_summarise(routine, (first, last, users, creators, half, *summaries, tile))
 
 
 def build_sample(leave_one_out: Function, counterfactual: Function) -> Function:
@@ -137,9 +150,8 @@ def build_sample(leave_one_out: Function, counterfactual: Function) -> Function:
         while coming < len(creators.present):
             count, coming = gather(users.frame, creators, coming, len(creators.present), tile)
             for block in range(first, last):
-                score(
-                    users.frame, users.blocks, block, block + 1, tile, count, tile.relevance, count
-                )
+                room = tile.relevance, count, tile.quality[:0]
+                score(users.frame, users.blocks, block, block + 1, tile, count, *room)
                 state = summary[block]
                 for row in range(count):
                     relevance, left = load(tile.relevance, row), load(chance, block)

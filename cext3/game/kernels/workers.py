@@ -21,7 +21,7 @@ from cext3.game.kernels.search import Memory
 PAIRS_PER_THREAD = 2_000_000
 # Each thread needs working memory for every user, and more of them only queue for memory.
 MOST_THREADS = 8
-_CACHED_RIVALS_BYTES = 500_000
+_CACHED_RIVALS_BYTES, _DISTANT_BYTES = 500_000, 4_000_000
 NOTHING_KEPT = np.empty((0, WIDTH), np.float32)
 
 
@@ -75,8 +75,12 @@ class Workspace(threading.local):
         quality, ceiling = np.zeros((2, LARGEST_TILE), np.float32)
         return Tile(np.zeros((LARGEST_TILE, dim), np.float32), quality, ceiling, relevance)
 
-    def _memory(self, blocks: int, dim: int, rival_rows: int, most: int) -> Memory:
-        """Return room to search with rivals kept for `blocks`, and tiles of at `most` so many."""
+    def _memory(self, blocks: int, dim: int, rival_rows: int, skips: bool, most: int) -> Memory:
+        """Return room to search with rivals kept for `blocks`, and tiles of at `most` so many.
+
+        If the search `skips` pairs below a cutoff, a creator's rivals take one more row.
+        """
+        rival_rows += skips
         size = min(_tile_size(blocks, rival_rows), most)
         ledger = Ledger(
             aligned_empty(LARGEST_TILE),
@@ -86,7 +90,8 @@ class Workspace(threading.local):
             np.empty((STRETCH_ROWS + 1, 2), np.int32),
         )
         room = *np.empty((3, LARGEST_TILE, dim)), *np.zeros((3, LARGEST_TILE)), np.empty(dim)
-        return Memory(self.tile(dim), ledger, *room)
+        distant = ledger.rivals.size if ledger.rivals.nbytes > _DISTANT_BYTES and not skips else 0
+        return Memory(self.tile(dim), ledger, ledger.rivals.ravel()[:distant], *room)
 
     def _for_slopes(self, dim: int, rival_rows: int) -> tuple[Rows, Rows, Rows]:
         shapes = (slopes.TILE * dim,), (STRETCH_ROWS,), (slopes.TILE, rival_rows)

@@ -47,3 +47,5 @@ class Matching:
     cutoff: Callable[[Rows], Lanes] | None = None
     """(summary) -> a relevance below which any creator has no match probability and adds nothing,
     if there is one. Such pairs are skipped."""
+    rival_rows_for_share: int | None = None
+    """How many rows of `rivals` match probability needs, if they are the first and not all."""

@@ -92,4 +92,5 @@ SOFTMAX = Matching(
     counterfactual,
     RIVAL_ROWS,
     leave_one_out_for_share=leave_one_out_for_share,
+    rival_rows_for_share=RIVAL_UTILITY,
 )

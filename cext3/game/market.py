@@ -73,7 +73,7 @@ class Market:
         if worth_keeping and np.count_nonzero(self.present) == count:
             kept = WORKSPACE.keep(self._token, blocks * count)
         who = users.for_kernels, self._asked, (0, count)
-        filled = users.blank, self._summary, utility, kept
+        filled = users.blank, self._summary, utility, kept, False
 
         def work(first: int, last: int) -> None:
             unchecked(summaries.summarise)(first, last, *who, *filled, WORKSPACE.tile(dim))
@@ -117,7 +117,7 @@ class Market:
         def work(first: int, last: int) -> None:
             who = routine, users.for_kernels, standing, creator - 1, creator
             summarise = unchecked(summaries.summarise_rivals)
-            summarise(first, last, *who, levels, utility, WORKSPACE.tile(dim))
+            summarise(first, last, *who, levels, utility, NOTHING_KEPT, WORKSPACE.tile(dim))
 
         for creator in range(len(positions)):
             in_parts(work, blocks, self.threads)
@@ -206,19 +206,20 @@ class Market:
         pay = loops.Pay(routine, formula.constants, users.pack(weights), float(rule.floor))
         asked = pay, terms._replace(encode=scorer.encoder) if scorer.encodes else terms, plan
         room = blocks if points or rounds else 1, dim, *rivals_need
+        kept = WORKSPACE.kept(self._token)
 
         if in_turn is None:
             who = users.for_kernels, self._asked, self._summary, self._summarised
-            kept, most = WORKSPACE.kept(self._token), min(count, LARGEST_TILE)
 
             def work(first: int, last: int) -> None:
-                memory = WORKSPACE.memory(*room, most)
+                memory = WORKSPACE.memory(*room, min(count, LARGEST_TILE))
                 unchecked(search.climb)(first, last, *who, kept, *asked, memory)
 
             in_parts(work, count, self.threads)
         else:
             standing = Creators(self._asked.coordinates.copy(), self.quality, self.present)
-            rivals = users.for_kernels, standing, self._blank_levels(), users.empty()
+            rivals = users.for_kernels, standing, self._blank_levels(), users.empty(), kept
+            self._token = object()  # What is kept follows the movers.
             movers, memory = np.arange(count)[in_turn], WORKSPACE.memory(*room, 1)
             routines = (
                 summaries.SUMMARISE.address(summaries.summarise),

@@ -21,6 +21,7 @@ config = GameConfig(
 population = Population([[0.0]], [0], creators=[[0.25], [0.75]])
 print(Simulator(config, population=population).market().utility[0])
 """
+SHORT_PROGRAM = "from cext3.game.content_space import Sphere; print(Sphere().project([3, 4])[0])"
 
 
 @pytest.fixture
@@ -30,9 +31,9 @@ def copy(tmp_path):
     return tmp_path
 
 
-def start(folder, top_k=0, **variables):
+def start(folder, top_k=0, program=PROGRAM, **variables):
     inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    command = [sys.executable, "-c", PROGRAM, str(top_k)]
+    command = [sys.executable, "-c", program, str(top_k)]
     return subprocess.Popen(command, cwd=folder, env=inherited | variables, stdout=subprocess.PIPE)
 
 
@@ -52,10 +53,10 @@ def test_an_edit_to_a_helper_is_seen_through_a_warm_cache(copy):
 
 def test_it_runs_where_no_cache_can_be_written(copy):
     # A file in the way stops even root, whom permissions would not.
-    for blocked in (copy / "cext3/game/kernels/__pycache__", copy / "home"):
-        blocked.touch()
+    for blocked in ("cext3/game/kernels/__pycache__", "cext3/game/__pycache__", "home"):
+        (copy / blocked).touch()
     home = str(copy / "home")
-    assert utility(start(copy, HOME=home, XDG_CACHE_HOME=home)) == 0.5
+    assert utility(start(copy, 0, SHORT_PROGRAM, HOME=home, XDG_CACHE_HOME=home)) == 0.6
     assert not list(copy.rglob("*.nbc"))
 
 

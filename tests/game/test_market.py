@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from cext3 import GameConfig, PayRule
 from cext3.game import market as market_module
 from cext3.game.creators.turn import draw_steps
+from cext3.game.kernels.instructions import WIDTH
 from cext3.game.kernels.scoring import CACHED_COORDINATES
 from cext3.game.market import Market
 from cext3.game.matching.ranked import RANKED_LIST
+from cext3.game.packed_users import neighbours_together
 from cext3.game.pay import Engagement, Exposure, contribution
 from tests.game import oracle
 from tests.game.markets import packed, scatter
@@ -120,15 +122,49 @@ def test_sampled_matches_follow_the_match_probabilities(top_k):
     assert frequencies == pytest.approx(oracle.shares(scores, 0.3, top_k)[:, 0], abs=0.008)
 
 
-def test_results_do_not_depend_on_threads(monkeypatch):
-    monkeypatch.setattr(market_module, "PAIRS_PER_THREAD", 1)
+@pytest.mark.parametrize("top_k", [0, 4])
+def test_results_depend_neither_on_threads_nor_on_what_is_kept(monkeypatch, top_k):
     users, creators, weights, rng = scatter(5, 53, 700, 6)
     steps, rule = draw_steps((53, 3, 2, 6), 0.2, rng), Engagement().rule()
-    one, three = (Market(packed(users, 0.1), creators, count) for count in (1, 3))
-    assert three.threads == 3
-    assert np.array_equal(one.utility, three.utility)
-    for ours, theirs in zip(*(m.climb(rule, weights, steps) for m in (one, three)), strict=True):
-        assert np.array_equal(ours, theirs)
+
+    def answers(threads):
+        market = Market(packed(users, 0.1, top_k), creators, threads)
+        assert market.threads == threads
+        climbs = [
+            market.climb(rule, weights, steps, jumps=users[:7], in_turn=movers)
+            for movers in (None, slice(None))
+        ]
+        return [market.utility, market.gradient(rule, weights, 0.1), *climbs[0], *climbs[1]]
+
+    alone = answers(1)
+    monkeypatch.setattr(market_module, "PAIRS_PER_THREAD", 1)
+    monkeypatch.setattr(market_module, "_MOST_KEPT_PAIRS", 0)
+    assert all(map(np.array_equal, alone, answers(3)))
+
+
+def test_points_for_all_pay_as_they_do_when_given_to_each():
+    users, creators, weights, _ = scatter(8, 7, 90, 4)
+    market, rule = Market(packed(users, 0.1), creators), Engagement().rule()
+    for_each = market.pay_at(rule, weights, np.tile(users[:45], (7, 1, 1)))
+    assert np.array_equal(market.pay_at(rule, weights, users[:45]), for_each)
+
+
+def test_a_rule_that_pays_outside_the_top_k_is_not_cut_off():
+    def with_a_base(relevance, share, gain):
+        return share + 0.5 * relevance
+
+    users, creators, weights, _ = scatter(9, 60, 50, 3)
+    scores = oracle.relevance(creators, users, 3.0)
+    expected = with_a_base(scores, oracle.shares(scores, 0.1, 1), None) @ weights
+    market = Market(packed(users, 0.1, 1), creators)
+    assert market.pay(PayRule(with_a_base), weights) == pytest.approx(expected, rel=1e-5)
+
+
+def test_neighbours_share_a_block_and_groups_stay_together():
+    places = np.random.default_rng(0).permutation(8 * WIDTH)
+    users, groups = np.column_stack([places % 2, 10.0 * places]), places // (4 * WIDTH)
+    blocks = places[neighbours_together(users, groups)].reshape(-1, WIDTH)
+    assert np.array_equal(np.sort(blocks).ravel(), np.arange(8 * WIDTH))
 
 
 def test_a_game_too_large_for_the_caches():
@@ -138,3 +174,5 @@ def test_a_game_too_large_for_the_caches():
     assert market.utility == pytest.approx(oracle.utility(scores, 0.1), abs=1e-6)
     expected = scores * oracle.shares(scores, 0.1) @ weights
     assert market.pay(Engagement().rule(), weights) == pytest.approx(expected, rel=1e-5)
+    unmoved = market.pay_at(Engagement().rule(), weights, creators[:, None])
+    assert unmoved[:, 0] == pytest.approx(expected, rel=1e-5)

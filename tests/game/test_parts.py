@@ -12,6 +12,8 @@ from cext3.control.method import Method
 from cext3.control.methods import METHODS
 from cext3.control.recorder import record_episode
 from cext3.control.scenario import Scenario
+from cext3.game.content_space import Sphere
+from cext3.game.creators.better_response import BetterResponse
 from cext3.game.environments import FIELD_GAMES
 from cext3.loading import load_class
 from tests.game import open_oracle, oracle
@@ -311,3 +313,33 @@ class Lost(Behaviour):
 def test_a_behaviour_that_gives_nan_is_named():
     with pytest.raises(ValueError, match=r"content from Lost\[0, 0\] is NaN"):
         Simulator(SMALL.replace(behaviour=Lost())).run_epoch()
+
+
+class Restless(BetterResponse):
+    def respond(self, turn):
+        return super().respond(turn) + 5.0
+
+
+class Hemisphere(Sphere):
+    def project(self, points):
+        return super().project(np.abs(points))
+
+
+@pytest.mark.parametrize("updates", ["parallel", "sequential"])
+def test_subclasses_of_built_in_parts_are_not_mistaken_for_them(updates):
+    game = SMALL.replace(updates=updates, content_space="sphere")
+    restless = Simulator(game.replace(behaviour=Restless()))
+    confined = Simulator(game.replace(content_space=Hemisphere(), step_size=1))
+    run(restless, 1), run(confined, 3)
+    assert np.linalg.norm(restless.creators, axis=1) == pytest.approx(1)
+    assert restless.creators.min() > 0.4 and confined.creators.min() >= 0
+
+
+def test_a_market_is_reused_only_while_nothing_has_changed():
+    sim = Simulator(SMALL.replace(behaviour="static"))
+    first, second = run(sim, 2)
+    sim.creators[0] += 1
+    third = sim.run_epoch()
+    assert second.market is first.market and second.user_utility is not first.user_utility
+    expected = oracle.utility(oracle.relevance(sim.creators, sim.users, 3), 0.1)
+    assert third.user_utility == pytest.approx(expected, abs=1e-6)

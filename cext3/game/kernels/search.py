@@ -255,6 +255,7 @@ def climb_in_turn(
     creators: Creators,
     levels: Rows,
     utility: Rows,
+    kept: Rows,
     pay: Pay,
     terms: Terms,
     search: Search,
@@ -267,8 +268,8 @@ def climb_in_turn(
     previous, blocks = np.intp(-1), (np.intp(0), len(users.blocks))
     for mover in movers:
         who = users, creators, previous, mover
-        summarise_rivals(*blocks, routines[0], *who, levels, utility, memory.tile)
-        market = users, creators, levels[-1], False, utility[:0]
+        summarise_rivals(*blocks, routines[0], *who, levels, utility, kept, memory.tile)
+        market = users, creators, levels[-1], False, kept
         _call_climb(routines[1], (mover, mover + 1, *market, pay, terms, search, memory))
         coordinates, previous = creators.coordinates[mover], mover
         _copy(search.positions[mover], coordinates)

@@ -38,7 +38,7 @@ USERS = types.NamedTuple((floats(3), FRAME, types.intp, types.intp), Users)
 SUMMARISE = Routine(
     types.none(
         *(types.intp, types.intp, USERS, CREATORS, types.UniTuple(types.intp, 2)),
-        *(floats(3), floats(3), floats(2), floats(2), TILE),
+        *(floats(3), floats(3), floats(2), floats(2), types.boolean, TILE),
     ),
     for_python_too=True,
 )
@@ -74,12 +74,14 @@ def summarise(
     summary: Rows,
     utility: Rows,
     kept: Rows,
+    recalled: bool,
     tile: Tile,
 ) -> None:
     """For blocks `first` to `last`, fill `summary` with `before` and a range of creators.
 
     Unless they are empty, also fill users' `utility`, without which a summary can only be added
-    to, and `kept` (blocks x n, WIDTH) with the relevance of creators who must all be present.
+    to, and `kept` (blocks x n, WIDTH) with the relevance of creators who must all be present. If
+    that is `recalled`, it is read and not filled.
     """
     for row in range(first * summary.shape[1], last * summary.shape[1]):
         store(summary, row, load(before, row))
@@ -92,7 +94,8 @@ def summarise(
             stop = min(start + STRETCH_ROWS // count, last)
             scored = kept[start * stride + coming :] if len(kept) else tile.relevance
             room = scored, stride if len(kept) else count, tile.quality[:0]
-            score(users.frame, users.blocks, start, stop, tile, count, *room)
+            if not recalled:
+                score(users.frame, users.blocks, start, stop, tile, count, *room)
             # Matching may overwrite what it is given, so it gets a copy of what is kept.
             for block in range(stop - start if len(kept) else 0):
                 for row in range(count):
@@ -114,6 +117,7 @@ def summarise_rivals(
     creator: int,
     levels: Rows,
     utility: Rows,
+    kept: Rows,
     tile: Tile,
 ) -> None:
     """Make the last of `levels` the summary of all but `creator`, as it was for `previous`.
@@ -121,15 +125,20 @@ def summarise_rivals(
     A summary cannot forget a creator. So the first level is blank, and each next one adds the half
     of the rest in which the creator is not. Levels that it shares with `previous` (-1 for none),
     who alone may have moved since, still hold, and all creators' turns take n log n.
-    `routine` is the address of `summarise`.
+    `routine` is the address of `summarise`. `kept` is as that left it, and is kept up to date.
     """
+    if len(kept) and previous >= 0:
+        gather(users.frame, creators, previous, previous + 1, tile)
+        stride = len(creators.present)
+        room = kept[first * stride + previous :], stride, tile.quality[:0]
+        score(users.frame, users.blocks, first, last, tile, 1, *room)
     for level in range(1, len(levels)):
         halvings = len(levels) - 1 - level
         if creator >> halvings != previous >> halvings:
             start = ((creator >> halvings) ^ 1) << halvings
             half = start, min(start + (1 << halvings), len(creators.present))
             wanted = utility[: 0 if halvings else len(utility)]
-            summaries = levels[level - 1], levels[level], wanted, utility[:0]
+            summaries = levels[level - 1], levels[level], wanted, kept, len(kept) > 0
             _call_summarise(routine, (first, last, users, creators, half, *summaries, tile))
 
 

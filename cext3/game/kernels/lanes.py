@@ -63,7 +63,7 @@ def aligned_empty(*shape: int) -> Rows:
     """Return a (*shape, WIDTH) array whose rows each start on a cache line."""
     size = WIDTH * math.prod(shape)
     padded = np.empty(size + 16, np.float32)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(padded)) % 64 // 4
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(padded.data)) % 64 // 4
     return padded[start : start + size].reshape(*shape, WIDTH)
 
 

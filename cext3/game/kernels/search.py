@@ -226,9 +226,9 @@ def climb(
                 asked = start, quality, highest - lowest, standing, together
                 _pass_over_users(users, summary, kept, pay, *asked, memory)
                 for row in range((highest - lowest) * count):
-                    member, option = np.intp(ledger.owners[row]), lowest + row // count
+                    member, option = row % count, lowest + row // count
                     creator, point = start + member, trials[row // count if together else row]
-                    earned = np.float64(total(load(ledger.sums, row)))
+                    earned: float = np.float64(total(load(ledger.sums, row)))
                     earned = pay.floor if earned < pay.floor else earned
                     totals[creator, total_at + option] = earned
                     present = creators.present[creator]

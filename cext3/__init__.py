@@ -7,6 +7,7 @@ import gymnasium
 
 if TYPE_CHECKING:
     from cext3.advice.compare import compare as compare
+    from cext3.advice.creators import creators as creators
     from cext3.advice.lift import lift as lift
     from cext3.advice.promote import promote as promote
     from cext3.control.learned import LearnedMethod as LearnedMethod
@@ -61,6 +62,7 @@ _HOMES = {
     "TrainedController": "cext3.control.trained",
     "Variable": "cext3.record",
     "compare": "cext3.advice.compare",
+    "creators": "cext3.advice.creators",
     "lift": "cext3.advice.lift",
     "load_controller": "cext3.study.controllers",
     "promote": "cext3.advice.promote",

@@ -25,6 +25,8 @@ class Section(NamedTuple):
     title: str
     sentences: Sequence[str]
     table: Table | None = None
+    name: str = ""
+    """That of the table's files."""
 
     def text(self) -> str:
         wrapper = textwrap.TextWrapper(
@@ -41,7 +43,7 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Answer:
-    """The result of `compare`, `promote` or `lift`. Print it, or show it in a notebook."""
+    """The result of `compare`, `creators`, `promote` or `lift`, to print or show in a notebook."""
 
     sections: Sequence[Section]
     facts: dict[str, Any]
@@ -52,6 +54,8 @@ class Answer:
     """The tables, under the names of their CSV files."""
     figure: "Callable[[], Figure] | None" = None
     """Call it to draw the figure."""
+    page: Callable[[], str] | None = None
+    """Call it for the HTML page of `compare` or `creators`, which needs no other file."""
 
     def render(self, as_json: bool = False) -> str:
         if as_json:
@@ -78,8 +82,8 @@ def section(title: str, sentences: Iterable[str]) -> Section:
     return Section(title, list(sentences))
 
 
-def table_section(table: Table) -> Section:
-    return Section(table.title, table.notes, table)
+def table_section(table: Table, name: str = "") -> Section:
+    return Section(table.title, table.footnotes, table, name)
 
 
 def _without_nan(value: Any) -> Any:
@@ -97,8 +101,7 @@ def _cells_taken(text: str) -> int:
 
 
 def _aligned_rows(table: Table) -> list[str]:
-    shown = table.data if table.shown is None else table.shown
-    rows = [[str(cell) for cell in row] for row in [shown.columns, *shown.itertuples(index=False)]]
+    rows = table.cells
     widths = [max(map(_cells_taken, column)) for column in zip(*rows, strict=True)]
     return [
         "".join(

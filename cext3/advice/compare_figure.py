@@ -1,19 +1,21 @@
-"""The figure of `cext3 compare`: the ranking, the segments and the reruns."""
+"""The figure of `cext3 compare`: the ranking, the segments and the worlds."""
+
+import re
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager, get_font
 
 from cext3.advice.comparison import BASELINE
-from cext3.advice.verdict import Recommendation, allowed_methods, gain, labels, with_resampled
-from cext3.report.style import PALETTE, colours, error_bars, panels, plot_intervals
+from cext3.advice.labels import font_for, shortened
+from cext3.advice.verdict import Recommendation, gain, labels, played_everywhere, with_resampled
+from cext3.report.style import PALETTE, colours, error_bars, panels, plot_intervals, plot_points
 from cext3.report.table import Table
 
 _GAIN = ["gain_pct", "gain_low", "gain_high"]
-_MOST_SEGMENTS, _LONGEST_NAME = 24, 28
+_MOST_SEGMENTS, _LONGEST_NAME = 24, 36
 _OUTCOME_COLOURS = {"gains": PALETTE[0], "loses": PALETTE[3], "unclear": "0.6"}
 
 
@@ -26,10 +28,12 @@ def compare_figure(
     plot_intervals(axes[0], list(methods["method"]), methods[_GAIN].to_numpy().tolist())
     for label, allowed in zip(axes[0].get_yticklabels(), methods["allowed"], strict=True):
         label.set_color("black" if allowed else "0.55")
-    axes[0].set_title("Methods (grey: lever not allowed)")
+    axes[0].set_title(
+        "Methods" if methods["allowed"].all() else "Methods (grey: lever not allowed)"
+    )
     _plot_segments(axes[1], segments.data, verdict.featured)
     if verdict.checks:
-        _plot_reruns(axes[2], results)
+        _plot_worlds(axes[2], results)
     figure.supxlabel("gain over no intervention, %, with 95% intervals", size="medium")
     figure.suptitle(f"Recommended: {verdict.recommended}")
     return figure
@@ -40,17 +44,12 @@ def _plot_segments(axes: Axes, data: pd.DataFrame, method: str) -> None:
     if len(data) > _MOST_SEGMENTS:
         title += f"\n(the {_MOST_SEGMENTS} most extreme of {len(data)})"
         data = pd.concat([data.head(_MOST_SEGMENTS // 2), data.tail(_MOST_SEGMENTS // 2)])
-    mean, low, high = data[_GAIN].to_numpy().T
+    mean, reach = error_bars(data[_GAIN].to_numpy())
     places = np.arange(len(data))
-    reach = np.nan_to_num([mean - low, high - mean]).clip(0)
     axes.barh(places, mean, 0.6, xerr=reach, color=list(data["outcome"].map(_OUTCOME_COLOURS)))
     axes.axvline(0, color="0.6", linewidth=0.8)
-    half = _LONGEST_NAME // 2
-    names = [
-        name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
-        for name in data["segment"]
-    ]
-    families = [_family_for(name) for name in names]
+    names = [shortened(re.sub(r"; .*\)$", "…)", name), _LONGEST_NAME) for name in data["segment"]]
+    families = [font_for(name) for name in names]
     axes.set_yticks(
         places,
         [
@@ -64,31 +63,14 @@ def _plot_segments(axes: Axes, data: pd.DataFrame, method: str) -> None:
     axes.set_title(title)
 
 
-def _family_for(name: str) -> str | None:
-    """Return an installed font that has every character of `name`; the default lacks Chinese."""
-    upright = [font for font in fontManager.ttflist if (font.style, font.weight) == ("normal", 400)]
-    for font in sorted(upright, key=lambda font: (font.name != "DejaVu Sans", font.name)):
-        glyphs = get_font(font.fname)
-        # The Last Resort font has a placeholder for every character.
-        if "Last" not in font.name and all(glyphs.get_char_index(ord(letter)) for letter in name):
-            return font.name
-    return None
-
-
-def _plot_reruns(axes: Axes, results: xr.Dataset) -> None:
-    methods, conditions = allowed_methods(results), labels(results, "condition")
+def _plot_worlds(axes: Axes, results: xr.Dataset) -> None:
+    methods, conditions = played_everywhere(results), labels(results, "condition")
     palette, places = colours(labels(results, "method")), np.arange(len(conditions))
     for index, method in enumerate(methods):
-        mean, reach = error_bars([gain(scores, method) for scores in with_resampled(results)])
-        axes.errorbar(
-            mean,
-            places + 0.7 * ((index + 0.5) / len(methods) - 0.5),
-            xerr=reach,
-            fmt="o",
-            markersize=3,
-            capsize=0,
-            color=palette[method],
-            label=method,
+        gains = [gain(scores, method) for scores in with_resampled(results)]
+        rows = places + 0.7 * ((index + 0.5) / len(methods) - 0.5)
+        plot_points(
+            axes, gains, rows, "o", markersize=3, capsize=0, color=palette[method], label=method
         )
     axes.axvline(0, color="0.6", linewidth=0.8, zorder=0)
     axes.set_yticks(places, conditions)
@@ -97,4 +79,4 @@ def _plot_reruns(axes: Axes, results: xr.Dataset) -> None:
     axes.grid(axis="y", which="minor", color="0.9")
     axes.invert_yaxis()
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0, borderaxespad=0)
-    axes.set_title("Allowed methods in each rerun")
+    axes.set_title("The best methods in each world")

@@ -4,7 +4,16 @@ import pandas as pd
 import xarray as xr
 
 from cext3.advice.comparison import BASELINE, TRUNCATION_ALONE
-from cext3.advice.verdict import Recommendation, gain, labels, segment_gains, with_resampled
+from cext3.advice.labels import shortened
+from cext3.advice.verdict import (
+    Recommendation,
+    gain,
+    labels,
+    mismatch_cut,
+    segment_gains,
+    with_resampled,
+)
+from cext3.report.estimate import Estimate
 from cext3.report.table import Table
 from cext3.study.statistics import Interval
 
@@ -15,8 +24,8 @@ def _gain_columns(interval: Interval) -> dict[str, float]:
     return dict(zip(_GAIN, interval, strict=True))
 
 
-def _gain_texts(data: pd.DataFrame) -> list[str]:
-    return [Interval(*row).text(unit="%") for row in data[_GAIN].to_numpy()]
+def _gain_texts(data: pd.DataFrame) -> list[Estimate]:
+    return [Estimate(Interval(*row), unit="%") for row in data[_GAIN].to_numpy()]
 
 
 def ranking_table(results: xr.Dataset) -> Table:
@@ -31,6 +40,7 @@ def ranking_table(results: xr.Dataset) -> Table:
                 for key in ("lever", "observes", "changes")
             },
             "allowed": bool(results["allowed"].sel({"method": name})),
+            "mismatch_cut_pct": mismatch_cut(scores, name),
         }
         for name in labels(results, "method")
     ).sort_values("welfare", ascending=False, kind="stable", ignore_index=True)
@@ -39,13 +49,20 @@ def ranking_table(results: xr.Dataset) -> Table:
             "method": data["method"],
             "welfare": data["welfare"].map("{:.4f}".format),
             "gain": _gain_texts(data),
+            "cut in mismatch": data["mismatch_cut_pct"].map("{:z.1f}%".format),
             "lever": data["lever"],
             "allowed": data["allowed"].map({True: "yes", False: "no"}),
             "must observe": data["observes"],
         }
     )
-    shown.loc[data["method"] == BASELINE, ["gain", "allowed"]] = ["baseline", "yes"]
+    shown.loc[data["method"] == BASELINE, ["gain", "cut in mismatch", "allowed"]] = [
+        "baseline",
+        "",
+        "yes",
+    ]
     data.loc[data["method"] == BASELINE, "allowed"] = True
+    if data["allowed"].all():
+        del shown["allowed"]
     notes = [
         f"Gains over no intervention on {results.sizes['seed']} paired seeds. The 95% intervals "
         "cover creators' random steps and the sampling of users."
@@ -78,7 +95,7 @@ def segment_table(results: xr.Dataset, method: str) -> Table:
     data = data.sort_values("gain_pct", ascending=False, kind="stable", ignore_index=True)
     shown = pd.DataFrame(
         {
-            "segment": data["segment"],
+            "segment": data["segment"].map(lambda name: shortened(name, 72)),
             "users": data["users"].map("{:,}".format),
             "share": data["share"].map("{:.1%}".format),
             "before": data["utility_before"].map("{:.4f}".format),
@@ -90,25 +107,33 @@ def segment_table(results: xr.Dataset, method: str) -> Table:
     return Table(f"Who gains and who loses under {method}", data, shown)
 
 
-def rerun_table(verdict: Recommendation) -> Table:
+def world_table(verdict: Recommendation) -> Table | None:
+    if not verdict.checks:
+        return None
     data = pd.DataFrame(
         {
             "condition": check.condition,
             "leader": check.leader,
             **_gain_columns(check.gain),
             "status": check.status,
+            "mismatch_cut_pct": check.mismatch_cut,
         }
         for check in verdict.checks
     )
     shown = pd.DataFrame(
         {
-            "rerun with": data["condition"],
-            "best allowed": data["leader"],
+            "world": data["condition"],
             f"gain of {verdict.featured}": _gain_texts(data),
-            "recommendation": data["status"],
+            "cut in mismatch": data["mismatch_cut_pct"].map("{:z.1f}%".format),
+            "clearly better": data["leader"].where(data["status"] == "flips"),
         }
     )
-    return Table("Does the winner hold?", data, shown)
+    notes = [
+        "The best methods as assumed go on to these worlds, whose intervals leave out the sampling "
+        "of users. The game sets no value on variety, so a gain from creators' leaving is not "
+        "counted in the range."
+    ]
+    return Table("Does the winner hold?", data, shown, notes=notes)
 
 
 def weights_table(results: xr.Dataset, method: str) -> Table | None:

@@ -1,34 +1,48 @@
 """The sentences of `cext3 compare`."""
 
+import inspect
 from typing import Any
 
-from cext3.advice.answer import reading_sentences
-from cext3.advice.comparison import BASELINE
+import xarray as xr
+
+from cext3.advice.comparison import BASELINE, TRUNCATION_ALONE, Entrant
+from cext3.advice.platform import FittedPlatform, Platform
 from cext3.advice.verdict import Recommendation
 from cext3.control.episode import SCORED_EPOCHS
 from cext3.game.config import GameConfig
 from cext3.readers.sheet import listing
+from cext3.report.estimate import Estimate
 from cext3.report.table import Table
 
 _MANY_DIMENSIONS = 64
+_LARGE_DRIFT = 0.05
 _STARTS = {
     "near_largest_cluster": "near the largest segment (--creator-init)",
     "user_mixture": "spread as users are (--creator-init)",
     "file": "where --creators puts them",
+    "fitted": "where they are today",
+}
+TERMS = {
+    "Welfare": "How well the content that users are matched with suits them, on average. A perfect "
+    "match with a creator of average quality is 1.",
+    "Gain": "The rise in welfare, in percent, beside a platform that goes on paying for "
+    "engagement. Brackets hold a 95% interval.",
+    "Mismatch": "What welfare lacks of 1: how far the content that users get is from what they "
+    "want. Its cut, unlike a gain, does not depend on where welfare counts as zero.",
+    "World": "One guess at what no file can tell, such as how creators respond to their pay.",
+    "Epoch": "One period, in which users are matched and paid for, and creators then adjust.",
+    "Seed": "One run of the simulation. Every method meets the same runs.",
 }
 
 
-def how_users_were_read(reading: dict[str, Any]) -> list[str]:
-    source = "found by k-means (--segments)" if reading["clustered"] else "named in the file"
-    sentences = [
-        *reading_sentences(reading),
-        f"Read as {reading['kind']}: {reading['users']:,} users in {reading['dimensions']} "
-        f"dimensions, and {reading['segments']} segments {source}.",
-        f"Relevance falls to zero at a distance of {reading['scale']:.4g} (--scale).",
-    ]
-    if "creators" in reading:
-        sentences.append("Creators: " + " ".join(reading_sentences(reading["creators"])))
-    return sentences
+def terms(entrants: list[Entrant]) -> dict[str, str]:
+    """Define the words of the page, and each method by its own description."""
+
+    def describe(entrant: Entrant) -> str:
+        first = (inspect.getdoc(type(entrant.method)) or "").split("\n\n")[0].replace("`", "")
+        return entrant.changes if entrant.name == TRUNCATION_ALONE else " ".join(first.split())
+
+    return TERMS | {entrant.name: describe(entrant) for entrant in entrants}
 
 
 def plan(users: int, of: int, seconds: float) -> str:
@@ -47,67 +61,121 @@ def sampling(users: int, of: int) -> str:
     return f"Each seed samples {users:,} of the {of:,} users; --sample 0 uses them all."
 
 
-def assumptions(config: GameConfig, start: str) -> list[str]:
+def assumptions(platform: Platform, config: GameConfig, start: str) -> list[str]:
     sentences = [
         f"{config.n_creators:,} creators (--n-creators) start {_STARTS[start]}, and take small "
-        "steps that raise their own pay. By default they are paid for engagement.",
-        f"Users are matched by a softmax of relevance at temperature {config.temperature:g} "
-        "(--temperature); lower is sharper. Their tastes stay fixed.",
-        f"Welfare is mean relevance over the last {min(SCORED_EPOCHS, config.epochs)} of "
-        f"{config.epochs:,} epochs (--epochs).",
+        "steps that raise their own pay. Without intervention they are paid for engagement.",
     ]
+    if not isinstance(platform, FittedPlatform):
+        sentences.append(
+            f"Users are matched by a softmax of relevance at temperature {config.temperature:g} "
+            "(--temperature); lower is sharper."
+        )
+    elif config.n_creators < len(platform.creators.ids):
+        totals = platform.log.engagement.sum(axis=0)
+        covered = totals[: config.n_creators].sum() / totals.sum()
+        sentences.append(
+            f"They are the most used, and have {covered:.0%} of all engagement. The game is about "
+            "that part of the platform, and a user counts by the share of its creators in it."
+        )
+    sentences.append(
+        f"Tastes stay fixed. Welfare is mean relevance over the last "
+        f"{min(SCORED_EPOCHS, config.epochs)} of {config.epochs:,} epochs (--epochs)."
+    )
     if config.dim > _MANY_DIMENSIONS:
         sentences.append(
             f"Creators step in random directions, which is slow in {config.dim:,} dimensions, so "
-            "gains may not have emerged. Raise --epochs, or reduce the embedding first."
+            "gains may not have emerged. Raise --epochs, or lower --dimensions."
         )
     return sentences
 
 
+def drift(results: xr.Dataset) -> list[str]:
+    """Real creators have had time to respond to today's pay, so theirs should be small."""
+    start, end = float(results["start_welfare"].mean()), float(results["score"][0, 0].mean())
+    if abs(end - start) <= _LARGE_DRIFT * (1 - start):
+        return []
+    return [
+        f"Caution: even without intervention, the simulated creators move enough to take welfare "
+        f"from {start:.3f} today to {end:.3f}. Yours have not, so they are probably less free to "
+        "change, and a gain at or below the low end is the likelier."
+    ]
+
+
 def recommendation(
-    verdict: Recommendation, ranking: Table, segments: Table, weights: Table | None
+    verdict: Recommendation,
+    ranking: Table,
+    segments: Table,
+    weights: Table | None,
+    side: dict[str, Any],
 ) -> list[str]:
-    gain = verdict.gain.text(unit="%")
+    name, gain = verdict.featured, Estimate(verdict.gain, unit="%")
+    if verdict.recommended == BASELINE and verdict.losses and verdict.gain.low > 0:
+        return [
+            f"No allowed method holds in every world. The nearest, {name}, raises welfare by "
+            f"{gain} as assumed.",
+            *(
+                f'It loses in the world "{check.condition}": {check.gain.text(unit="%")}.'
+                for check in verdict.losses
+            ),
+        ]
     if verdict.recommended == BASELINE:
         return [
-            f"No allowed method clearly beats no intervention. The best, {verdict.featured}, "
-            f"changes welfare by {gain}.",
+            f"No allowed method clearly beats no intervention. The best, {name}, changes welfare "
+            f"by {gain}.",
             "More --seeds narrow the intervals, as far as the number of users allows.",
-            _robustness(verdict),
+            _elsewhere(verdict),
         ]
-    winner = ranking.data.set_index("method").loc[verdict.recommended]
-    sentences = [
-        f"{verdict.recommended} raises welfare by {gain} over no intervention. It changes: "
-        f"{winner['changes']}. It must observe: {winner['observes']}."
-    ]
-    if winner["lever"] == "pay":
-        sentences.append(
-            "Its pay is reckoned from your own relevance scores, and under the marginal rules it "
-            "can be negative."
+    gains, cuts = verdict.ranges()
+    headline = f"{name} raises welfare by {gain}, and cuts mismatch by {cuts[0]:z.1f}%."
+    if verdict.checks:
+        headline = (
+            f"{name} changes welfare by {gains[0]:+z.1f}% to {gains[1]:+z.1f}%, depending on the "
+            f"world, and by {gain} as assumed. That cuts the mismatch between what users want and "
+            f"what they get by {cuts[0]:z.1f}% to {cuts[1]:z.1f}%."
         )
+    winner = ranking.data.set_index("method").loc[name]
+    sentences = [
+        headline,
+        _elsewhere(verdict),
+        f"It changes: {winner['changes']}. It must observe: {winner['observes']}.",
+    ]
+    if winner["lever"] == "pay" and name.startswith("marginal"):
+        sentences.append("Its pay is reckoned from your own relevance scores, and can be negative.")
     if weights:
         sentences.append(
             f"weights.csv has the {weights.data.columns[1].replace('_', ' ')} that it settles on "
             "for each segment; the gain is that of the rule, which adjusts it every epoch."
         )
     if verdict.tied_with:
-        sentences.append(f"It is not clearly ahead of {', '.join(verdict.tied_with)}.")
+        sentences.append(f"As assumed, it is not clearly ahead of {', '.join(verdict.tied_with)}.")
     losers = list(segments.data.loc[segments.data["outcome"] == "loses", "segment"])
     sentences.append(
         f"Segments that lose: {listing(losers)}." if losers else "No segment clearly loses."
     )
-    return [*sentences, _robustness(verdict)]
+    sentences.append(
+        f"At the same budget, {side['lose']:,} of {side['creators']:,} creators lose income, and "
+        f"{side['would_leave']:,} would leave, against {side['would_leave_without']:,} without it."
+    )
+    remaining = side["remaining_with_exit"]
+    if remaining and remaining[name] < remaining[BASELINE] / 2:
+        sentences.append(
+            f"Caution: if those do leave, others follow, and only {remaining[name]:,} remain. "
+            "Guarantee a least income while you try it."
+        )
+    return sentences
 
 
-def _robustness(verdict: Recommendation) -> str:
-    if verdict.holds is None:
-        return "It was not rerun under other assumptions."
-    if verdict.holds:
-        return "This holds at half and twice the temperature and the number of creators."
-    exceptions = [
-        f"with {check.condition}, "
-        + (f"{check.leader} is better" if check.status == "flips" else "the gain is unclear")
-        for check in verdict.checks
-        if check.status != "holds"
-    ]
-    return f"This does not hold everywhere: {'; '.join(exceptions)}."
+def _elsewhere(verdict: Recommendation) -> str:
+    if not verdict.checks:
+        return "It was not tried in other worlds."
+    count, flips = len(verdict.checks), [c for c in verdict.checks if c.status == "flips"]
+    better = "".join(f' {c.leader} does better in "{c.condition}".' for c in flips)
+    if verdict.recommended == BASELINE:
+        return better.strip() or f"Nor does one in any of the {count} other worlds."
+    clear = sum(check.gain.low > 0 for check in verdict.checks)
+    if clear == count:
+        return f"It clearly gains in all {count} other worlds.{better}"
+    return (
+        f"It clearly gains in {clear} of {count} other worlds, and clearly loses in none.{better}"
+    )

@@ -7,7 +7,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from cext3.cli import compare, job, lift, promote, studies
+from cext3.cli import compare, creators, job, lift, promote, studies
 from cext3.errors import DivergedError, InputError
 from cext3.loading import users_imports
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(compare.compare, promote.promote, lift.lift),
+    *(compare.compare, creators.creators, promote.promote, lift.lift),
     *(studies.init, studies.run, studies.report, studies.archive, studies.verify),
     *(studies.unused, studies.schema),
 ):

@@ -75,14 +75,14 @@ _SHARED = {
 }
 
 
-def data_command(command: Callable[..., "Answer"]) -> Callable[..., None]:
-    """Add the shared flags to `command`, which takes them as `**shared`, and print its answer."""
+def data_command(command: Callable[..., "Answer"], *more: inspect.Parameter) -> Callable[..., None]:
+    """Add `more` and the shared flags, which `command` takes as `**shared`; print its answer."""
 
     @wraps(command)
     def run(*, as_json: bool, **flags: Any) -> None:
         typer.echo(command(**flags).render(as_json))
 
-    *own, _ = inspect.signature(command).parameters.values()
+    own = [*list(inspect.signature(command).parameters.values())[:-1], *more]
     shared = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
         for name, (kind, default) in _SHARED.items()

@@ -17,7 +17,7 @@ def embed(interactions: Interactions, dimensions: int) -> NDArray[np.float64]:
     from sklearn.utils.extmath import randomized_svd
     from threadpoolctl import threadpool_limits
 
-    users, items, strengths = interactions
+    users, items, strengths, _ = interactions
     shape = (len(users.names), len(items.names))
     matrix = csr_array((strengths, (users.codes, items.codes)), shape=shape)  # Sums repeats.
     matrix.eliminate_zeros()

@@ -20,10 +20,14 @@ _USER_KEYS = (
     "uid",
     *with_ids("listener", "reader", "reviewer", "player", "subscriber", "buyer", "person"),
 )
-_ITEM_KEYS = (
+ITEM_KEYS_WITHOUT_CREATORS = (
     *with_ids("item", "movie", "product", "video", "post", "song", "track", "book", "article"),
     *("iid", "asin", "isbn", "sku"),
-    *with_ids("content", "album", "game", "artist", "creator", "channel"),
+    *with_ids("content", "album", "game"),
+)
+_ITEM_KEYS = (
+    *ITEM_KEYS_WITHOUT_CREATORS,
+    *with_ids("artist", "creator", "channel", "uploader", "streamer", "seller", "author"),
 )
 _CODES = {"uid", "asin", "isbn", "sku"}
 _NEITHER = {
@@ -51,15 +55,21 @@ def holds_categories(column: Column) -> bool:
     return not column.is_numeric and could_be_ids(column) and column.distinct <= most
 
 
-def read_ids(column: Column, role: str) -> Labels:
-    """Return a column of ids, unless distinct ones have been rounded or replaced into one."""
-    ids = column.labels()
-    rounded = np.array([_is_rounded(name) for name in ids.names])
+def read_ids(column: Column, role: str, *, gaps: bool = False) -> Labels:
+    """Return a column of ids, unless distinct ones have been rounded or replaced into one.
+
+    If `gaps` are allowed, a missing id has the code -1.
+    """
+    ids = column.labels(gaps=gaps)
+    rounded = np.array([*map(_is_rounded, ids.names), False])
     column.refuse(rounded[ids.codes], "is an id that a spreadsheet has rounded; export it as text")
     if role == "user":
         missing = np.array([name.lower() in _NOBODY for name in ids.names])
     else:  # Songs and bands have odd names, so only what programs write counts.
-        missing = np.array([name in _MISSING for name in ids.names])
+        missing = np.array([name in _MISSING for name in ids.names], bool)
+    if gaps:
+        ids.codes[np.append(missing, False)[ids.codes]] = -1
+        return ids
     column.refuse(missing[ids.codes], f"stands for a missing {role}; delete such rows")
     return ids
 
@@ -71,9 +81,12 @@ def _is_rounded(name: str) -> bool:
 
 
 def _by_name(sheet: Sheet, role: str, keys: Sequence[str]) -> Column | None:
-    """Return the user's choice, or the first of `keys`, or one with a prefix: `anon_user_id`."""
-    if chosen := sheet.column(role):
-        return chosen
+    """Return the user's choice, or else the best match of `keys`."""
+    return sheet.column(role) or next(iter(all_by_name(sheet, keys)), None)
+
+
+def all_by_name(sheet: Sheet, keys: Sequence[str]) -> list[Column]:
+    """Return the columns of ids named as `keys`, and then one with a prefix: `anon_user_id`."""
     exact = sorted((c for c in sheet.free if c.key in keys), key=lambda c: keys.index(c.key))
     prefixed = [
         column
@@ -81,7 +94,7 @@ def _by_name(sheet: Sheet, role: str, keys: Sequence[str]) -> Column | None:
         if (roles.named_as_id(column) and "".join(column.words[-2:-1]) in keys)
         or set(column.words[-1:]) & set(keys) & _CODES
     ]
-    return next(filter(could_be_ids, exact + (prefixed if len(prefixed) == 1 else [])), None)
+    return list(filter(could_be_ids, exact + (prefixed if len(prefixed) == 1 else [])))
 
 
 def find_interaction_ids(sheet: Sheet) -> tuple[Column | None, Column | None]:

@@ -10,7 +10,7 @@ from cext3.readers import roles
 from cext3.readers.column import Column, Labels
 from cext3.readers.ids import find_interaction_ids, read_ids
 from cext3.readers.sheet import Sheet, listing
-from cext3.readers.user_options import UserOptions
+from cext3.readers.user_options import UserColumns
 
 _OPINIONS = ("rating", "ratings", "stars", "rate", "overall")
 _AMOUNTS = (
@@ -26,12 +26,19 @@ class Interactions(NamedTuple):
     items: Labels
     strengths: NDArray[np.float64]
     """(rows,) to be summed by user and item. A rating that was replaced is 0."""
+    are_ratings: bool
+    """Whether strengths are opinions, rather than amounts such as plays."""
 
 
-def read_interactions(sheet: Sheet, options: UserOptions) -> Interactions:
+def read_interactions(sheet: Sheet, options: UserColumns) -> Interactions:
+    # Here a bare `group` or `weight` may describe the item or the row rather than the user.
+    sheet.recognise("segment", ("usersegment", "segment", "usergroup", "cohort"))
+    sheet.recognise("weight", ("userweight",))
     for role, column in zip(("user", "item"), find_interaction_ids(sheet), strict=True):
         if column and not sheet.column(role):
             sheet.assign(role, [column])
+    if not sheet.column("item"):
+        sheet.assign("item", sheet.roles.get("creator", []))
     users = read_ids(sheet.require("user", "--user-column"), "user")
     items = read_ids(sheet.require("item", "--item-column"), "item")
     column = sheet.column("rating") or _find_strength(sheet, items)
@@ -42,13 +49,14 @@ def read_interactions(sheet: Sheet, options: UserOptions) -> Interactions:
         strengths = _values(column)
     pairs = users.codes * len(items.names) + items.codes
     repeats = len(pairs) - 1 - np.count_nonzero(np.diff(np.sort(pairs)))
+    opinions = column is not None and _holds_opinions(column, strengths)
+    are_ratings = (options.repeats or ("latest" if opinions else "sum")) == "latest"
     if repeats:
-        opinions = column is not None and _holds_opinions(column, strengths)
         rule = "they add up"
-        if (options.repeats or ("latest" if opinions else "sum")) == "latest":
+        if are_ratings:
             strengths, rule = _keep_latest(sheet, pairs, strengths, options)
         sheet.notes.append(f"{repeats:,} rows repeat a user and an item; {rule} (--repeats).")
-    return Interactions(users, items, strengths)
+    return Interactions(users, items, strengths, opinions and are_ratings)
 
 
 def _values(column: Column) -> NDArray[np.float64]:
@@ -119,7 +127,7 @@ def _holds_opinions(column: Column, values: NDArray[np.float64]) -> bool:
 
 
 def _keep_latest(
-    sheet: Sheet, pairs: NDArray[np.intp], strengths: NDArray[np.float64], options: UserOptions
+    sheet: Sheet, pairs: NDArray[np.intp], strengths: NDArray[np.float64], options: UserColumns
 ) -> tuple[NDArray[np.float64], str]:
     """Return strengths in which only each pair's latest row counts, and the rule in words."""
     order = np.argsort(pairs, kind="stable")

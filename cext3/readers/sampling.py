@@ -72,4 +72,4 @@ def _subset(population: Population, chosen: Indices) -> Population:
     groups = population.groups[chosen]
     mass = np.ones(len(chosen)) if population.mass is None else population.mass[chosen]
     mass *= (np.bincount(population.groups, population.mass) / np.bincount(groups, mass))[groups]
-    return Population(population.users[chosen], groups, mass, population.creators)
+    return replace(population, users=population.users[chosen], groups=groups, mass=mass)

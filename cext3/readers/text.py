@@ -122,6 +122,7 @@ def _parse(
         return "error"
 
     text, lines = _gather(name, blocks)
+    pa.default_memory_pool().release_unused()  # What the text outgrew.
     limits.CELLS.check(lines * layout.width, name)
     names = [str(index) for index in range(layout.width)]
     try:
@@ -148,6 +149,7 @@ def _parse(
             "change the reading."
         ) from None
     del text
+    pa.default_memory_pool().release_unused()
 
     kept = np.zeros(len(columns[0]), dtype=bool)
     for index in range(len(columns)):  # One at a time, so that the table is never held twice.

@@ -13,8 +13,8 @@ from cext3.game.population import Indices, Population
 from cext3.readers.column import Labels
 from cext3.readers.sampling import resample_users, segment_quotas
 from cext3.readers.source import Source
-from cext3.readers.user_options import UserOptions
-from cext3.readers.user_table import read_user_table
+from cext3.readers.user_options import UserColumns, UserOptions
+from cext3.readers.user_table import UserTable, read_user_table
 
 _PAPER = GameConfig()
 _GRID = 2.0**-16
@@ -33,7 +33,8 @@ class Resampling(NamedTuple):
 
     def of(self, sample: Population) -> Population:
         creators = None if sample.creators is None else sample.creators * self.stretch
-        return Population(sample.users * self.stretch, self.groups, self.mass, creators)
+        users = sample.users * self.stretch
+        return Population(users, self.groups, self.mass, creators, sample.quality)
 
 
 @dataclass(frozen=True)
@@ -57,23 +58,26 @@ class UserBase:
         mass = resample_users(sample, len(self.population.users), rng).mass
         groups, stretch = sample.groups, 1.0
         if self.reading["clustered"]:
-            groups = _cluster(sample.users, mass, len(self.segments), rng).codes
-        if not self.scale_given and (spread := _spread(sample.users, mass)):
-            stretch = _spread(sample.users, sample.mass) / spread
+            groups = cluster(sample.users, mass, len(self.segments), rng).codes
+        if not self.scale_given and (spread := spread_of(sample.users, mass)):
+            stretch = spread_of(sample.users, sample.mass) / spread
         return Resampling(mass, groups, stretch)
 
 
 def load_user_base(
     source: Source, creators_source: Source | None, options: UserOptions
 ) -> UserBase:
-    table = read_user_table(source, creators_source, options)
+    return user_base_of(read_user_table(source, creators_source, options), source.name, options)
+
+
+def user_base_of(table: UserTable, file: str, options: UserColumns) -> UserBase:
     users, creators = table.positions, table.creators
     mass = None if table.mass is None else table.mass / table.mass.max()
     if np.ptp(users, axis=0).max() < 1e-100:
-        raise InputError(f"{source.name} needs at least two users whose positions differ.")
+        raise InputError(f"{file} needs at least two users whose positions differ.")
     centre = np.average(users, axis=0, weights=mass)
     users -= centre
-    spread = _spread(users, mass)
+    spread = spread_of(users, mass)
     scale = options.scale or spread * _PAPER.radius / paper_spread()
     if not 1e-3 < scale / spread < 1e3:
         raise InputError(
@@ -88,7 +92,7 @@ def load_user_base(
     order = np.lexsort(users.T[:3])
     users, mass = users[order], None if mass is None else mass[order]
     if table.segments is None:
-        groups, names = _cluster(users, mass, options.segments, np.random.default_rng(0))
+        groups, names = cluster(users, mass, options.segments, np.random.default_rng(0))
     else:
         groups, names = table.segments.codes[order], table.segments.names
     reading = table.reading | {
@@ -101,7 +105,7 @@ def load_user_base(
     return UserBase(Population(users, groups, mass, creators), names, reading, bool(options.scale))
 
 
-def _spread(users: NDArray[np.float64], mass: NDArray[np.float64] | None) -> float:
+def spread_of(users: NDArray[np.float64], mass: NDArray[np.float64] | None) -> float:
     """The root mean square distance of users, who lie around the origin, from their mean."""
     weights = np.full(len(users), 1 / len(users)) if mass is None else mass / mass.sum()
     centre = np.einsum("i,ij->j", weights, users)
@@ -146,7 +150,7 @@ def _refuse_other_space(creators: NDArray[np.float64], users: NDArray[np.float64
         )
 
 
-def _cluster(
+def cluster(
     users: NDArray[np.float64],
     mass: NDArray[np.float64] | None,
     most: int,

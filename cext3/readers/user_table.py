@@ -11,13 +11,14 @@ from cext3.errors import InputError
 from cext3.readers import ids, limits, roles
 from cext3.readers.column import Column, Labels, natural_order
 from cext3.readers.coordinates import named_embeddings, read_coordinates, refuse_outliers
+from cext3.readers.creator_columns import Named, name_placed_creators
 from cext3.readers.embedding import embed
 from cext3.readers.interactions import read_interactions
 from cext3.readers.options import ReadingOptions
 from cext3.readers.reader import read_sheet
 from cext3.readers.sheet import Sheet, listing
 from cext3.readers.source import Source
-from cext3.readers.user_options import UserOptions
+from cext3.readers.user_options import UserColumns, UserOptions
 
 _SEGMENT_KEYS = ids.with_ids("segment", "usersegment", "group", "usergroup", "cluster", "cohort")
 _WEIGHT_KEYS = ("userweight", "weight", "sampleweight", "weights", "mass")
@@ -32,11 +33,12 @@ class UserTable:
     """(m,) positive."""
     creators: NDArray[np.float64] | None
     """(n, d) in the file's units."""
+    creator_names: Named | None
     reading: dict[str, Any]
     """How the file was read."""
 
 
-def assign_named_columns(sheet: Sheet, options: UserOptions) -> None:
+def assign_named_columns(sheet: Sheet, options: UserColumns) -> None:
     sheet.choose("user", options.user_column, "--user-column")
     sheet.choose("item", options.item_column, "--item-column")
     sheet.choose("rating", options.rating_column, "--rating-column")
@@ -46,29 +48,70 @@ def assign_named_columns(sheet: Sheet, options: UserOptions) -> None:
     sheet.choose("coordinates", options.coordinates, "--coordinates")
 
 
+def open_users(
+    source: Source, creators_source: Source | None, options: UserColumns, creator: str | None = None
+) -> tuple[Sheet, str]:
+    """Return a table with the columns that the user named, and which kind of table it is."""
+    sheet = read_sheet(source, options)
+    assign_named_columns(sheet, options)
+    sheet.choose("creator", creator, "--creator-column")
+    kind = options.kind or _guess_kind(sheet)
+    foreign = ("item", "creator", "rating", "time") if kind == "embeddings" else ("coordinates",)
+    for role in filter(sheet.column, foreign):
+        raise InputError(f"{sheet.file} is read as {kind}, which have no {role}; see --kind.")
+    if kind == "interactions" and creators_source is not None:
+        raise InputError(
+            f"{sheet.file} holds interactions, which are embedded afresh, so the positions in "
+            f"{creators_source.name} would lie in another space. Give the users' embeddings or, "
+            "if that file says who made each item, give it as --items."
+        )
+    return sheet, kind
+
+
 def read_user_table(
     source: Source, creators_source: Source | None, options: UserOptions
 ) -> UserTable:
-    sheet = read_sheet(source, options)
-    assign_named_columns(sheet, options)
-    kind = options.kind or _guess_kind(sheet)
-    for role in ("item", "rating", "time") if kind == "embeddings" else ("coordinates",):
-        if sheet.column(role):
-            raise InputError(f"{sheet.file} is read as {kind}, which have no {role}; see --kind.")
+    """Read embeddings, or embed interactions by a truncated SVD."""
+    sheet, kind = open_users(source, creators_source, options)
     if kind == "embeddings":
-        positions, owners = _from_embeddings(sheet), np.arange(len(sheet))
-    elif creators_source is not None:
-        raise InputError(
-            f"{sheet.file} holds interactions, which are embedded afresh, so the positions in "
-            f"{creators_source.name} would lie in another space. Give the users' embeddings."
-        )
-    else:
-        positions, owners = _from_interactions(sheet, options)
-
+        return read_embeddings(sheet, creators_source, options)
+    interactions = read_interactions(sheet, options)
+    sheet.notes.append(
+        f"Users were embedded by a truncated SVD of their interactions with "
+        f"{len(interactions.items.names):,} items (see --dimensions)."
+    )
+    positions = embed(interactions, options.dimensions)
     kept = _have_tastes(sheet, positions, kind)
+    traits = read_user_traits(sheet, interactions.users.codes, kept)
+    return UserTable(positions[kept], *traits, None, None, {"kind": kind, **sheet.describe()})
+
+
+def read_embeddings(
+    sheet: Sheet, creators_source: Source | None, options: UserColumns
+) -> UserTable:
+    positions = _positions(sheet)
+    kept = _have_tastes(sheet, positions, "embeddings")
+    traits = read_user_traits(sheet, np.arange(len(sheet)), kept)
+    if not kept.all():
+        positions = positions[kept]
+    if options.scale is None:
+        refuse_outliers(sheet, positions, kept)
+    reading = {"kind": "embeddings", **sheet.describe()}
+    if creators_source is None:
+        return UserTable(positions, *traits, None, None, reading)
+    creators, names, reading["creators"] = _read_creators(
+        creators_source, sheet, positions, options
+    )
+    return UserTable(positions, *traits, creators, names, reading)
+
+
+def read_user_traits(
+    sheet: Sheet, owners: NDArray[np.intp], kept: NDArray[np.bool_]
+) -> tuple[Labels | None, NDArray[np.float64] | None]:
+    """Return the segments and weights of the (m,) `kept` users. `owners` is each row's user."""
     segments = mass = None
     if column := sheet.column("segment"):
-        codes, names = _read_segments(sheet, column, len(positions))
+        codes, names = _read_segments(sheet, column, len(kept))
         present, codes = np.unique(_per_user(column, codes, owners)[kept], return_inverse=True)
         segments = Labels(codes, [names[code] for code in present])
     if column := sheet.column("weight"):
@@ -76,29 +119,20 @@ def read_user_table(
         negligible = (weights <= 1e-12 * weights.max()) & kept[owners]
         column.refuse(negligible, "gives a user no weight; delete the row instead")
         mass = _per_user(column, weights, owners)[kept]
-    if not kept.all():
-        positions = positions[kept]
-    if kind == "embeddings" and options.scale is None:
-        refuse_outliers(sheet, positions, kept)
-
-    reading = {"kind": kind, **sheet.describe()}
-    creators = None
-    if creators_source is not None:
-        creators, reading["creators"] = _read_creators(creators_source, sheet, positions, options)
-    return UserTable(positions, segments, mass, creators, reading)
+    return segments, mass
 
 
 def _guess_kind(sheet: Sheet) -> str:
     if sheet.column("coordinates"):
         return "embeddings"
-    if sheet.column("item") or sheet.column("rating"):
+    if any(map(sheet.column, ("item", "creator", "rating"))):
         return "interactions"
     user, item = ids.find_interaction_ids(sheet)
     # Users who never come back have a favourite item, not a history.
     return "interactions" if user and item and user.distinct < len(sheet) else "embeddings"
 
 
-def _from_embeddings(sheet: Sheet) -> NDArray[np.float64]:
+def _positions(sheet: Sheet) -> NDArray[np.float64]:
     ids.assign_user_of_embeddings(sheet)
     sheet.recognise("segment", _SEGMENT_KEYS)
     sheet.recognise("weight", _WEIGHT_KEYS)
@@ -107,21 +141,6 @@ def _from_embeddings(sheet: Sheet) -> NDArray[np.float64]:
     if not sheet.column("coordinates"):
         ids.refuse_rows_that_are_not_users(sheet, bool(named_embeddings(sheet)))
     return read_coordinates(sheet)
-
-
-def _from_interactions(
-    sheet: Sheet, options: UserOptions
-) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """Return the (m, d) positions, and the (rows,) user whom each row belongs to."""
-    # Here a bare `group` or `weight` may describe the item or the row rather than the user.
-    sheet.recognise("segment", ("usersegment", "segment", "usergroup", "cohort"))
-    sheet.recognise("weight", ("userweight",))
-    interactions = read_interactions(sheet, options)
-    sheet.notes.append(
-        f"Users were embedded by a truncated SVD of their interactions with "
-        f"{len(interactions.items.names):,} items (see --dimensions)."
-    )
-    return embed(interactions, options.dimensions), interactions.users.codes
 
 
 def _have_tastes(sheet: Sheet, positions: NDArray[np.float64], kind: str) -> NDArray[np.bool_]:
@@ -163,8 +182,8 @@ def _read_segments(sheet: Sheet, column: Column, n_users: int) -> Labels:
 
 
 def _read_creators(
-    source: Source, users: Sheet, positions: NDArray[np.float64], options: UserOptions
-) -> tuple[NDArray[np.float64], dict[str, Any]]:
+    source: Source, users: Sheet, positions: NDArray[np.float64], options: UserColumns
+) -> tuple[NDArray[np.float64], Named, dict[str, Any]]:
     sheet = read_sheet(source, ReadingOptions(encoding=options.encoding, decimal=options.decimal))
     limits.CREATORS.check(len(sheet), sheet.file)
     wanted = [column.key for column in users.roles["coordinates"]]
@@ -178,4 +197,4 @@ def _read_creators(
             f"{sheet.file} has {creators.shape[1]} coordinates ({found}), but the users have "
             f"{positions.shape[1]}. Give the coordinates the same names in both files."
         )
-    return creators, sheet.describe()
+    return creators, name_placed_creators(sheet), sheet.describe()

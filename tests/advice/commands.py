@@ -6,11 +6,12 @@ import typer
 from typer.testing import CliRunner
 
 from cext3.cli.compare import compare
+from cext3.cli.creators import creators
 from cext3.cli.lift import lift
 from cext3.cli.promote import promote
 
 APP = typer.Typer()
-for command in (compare, promote, lift):
+for command in (compare, creators, promote, lift):
     APP.command()(command)
 
 

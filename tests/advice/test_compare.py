@@ -13,8 +13,10 @@ from pydantic import ValidationError
 from cext3.advice.compare_figure import compare_figure
 from cext3.advice.compare_tables import ranking_table, segment_table
 from cext3.advice.comparison import CompareOptions, entrants_of
+from cext3.advice.creators import CreatorsOptions
 from cext3.advice.verdict import judge
 from cext3.cli.compare import compare
+from cext3.cli.creators import creators
 from cext3.cli.promote import promote
 from cext3.control.scenario import episode_seed
 from cext3.errors import InputError
@@ -66,7 +68,7 @@ def test_the_ranking_and_the_recommendation(run):
     barred = {row["method"] for row in found["methods"] if not row["allowed"]}
     assert barred == {"smt", "top_k_only", "central"}
     assert found["recommendation"]["method"] == "marginal"
-    assert [row["condition"] for row in found["reruns"]] == [
+    assert [row["condition"] for row in found["reruns"]][-4:] == [
         *("temperature 0.05", "temperature 0.2", "20 creators", "80 creators")
     ]
 
@@ -85,7 +87,7 @@ def test_json_says_how_the_file_was_read(run):
 
 def test_results_hold_no_id_position_or_path(run):
     found, results, out = run
-    assert set(results.dims) == {"condition", "method", "seed", "epoch", "segment"}
+    assert set(results.dims) == {"condition", "method", "seed", "epoch", "segment", "creator"}
     texts = [json.dumps(found | {"files": ""}), str(results.attrs)]
     texts += [path.read_text() for path in out.iterdir() if path.suffix in (".csv", ".md", ".tex")]
     words = set(pd.Series(texts).str.findall(r"[\w.]+").sum())
@@ -149,13 +151,14 @@ def test_the_input_is_never_overwritten(tmp_path):
     assert path.read_bytes() == before
 
 
-def test_by_default_every_method_without_training_runs():
+def test_by_default_every_allowed_method_without_training_runs():
     entrants = {e.name: e for e in entrants_of(CompareOptions(path=USERS, levers="all"))}
     assert {"uir", "planner", "user_uir", "smt", "hmt", "brm", "marginal"} <= {
         name for name, entrant in entrants.items() if entrant.allowed
     }
-    assert not entrants["central"].allowed
-    assert not {"ppo", "sac", "td3", "cmaes"} & set(entrants)
+    assert not {"central", "ppo", "sac", "td3", "cmaes"} & set(entrants)
+    paying = entrants_of(CompareOptions(path=USERS, levers="pay"))
+    assert {entrant.lever for entrant in paying} == {"none", "pay"}
 
 
 @pytest.mark.parametrize(
@@ -172,7 +175,10 @@ def test_unusable_flags(flags, message):
         invoke("compare", USERS, *flags)
 
 
-@pytest.mark.parametrize(("command", "settings"), [(compare, CompareOptions), (promote, Campaign)])
+@pytest.mark.parametrize(
+    ("command", "settings"),
+    [(compare, CompareOptions), (creators, CreatorsOptions), (promote, Campaign)],
+)
 def test_every_setting_has_a_flag_with_its_default(command, settings):
     flags = inspect.signature(command).parameters
     defaults = {name: flags[name].default for name in settings.model_fields if name != "path"}

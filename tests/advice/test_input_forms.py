@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from cext3.advice import compare as advice
+from cext3.advice.page import Page
 from cext3.errors import InputError
 from tests.advice.commands import answer
 from tests.readers.files import AXES, EXAMPLES, saved, users_frame
@@ -20,9 +20,10 @@ from tests.readers.files import AXES, EXAMPLES, saved, users_frame
 USERS = users_frame()[["user_id", *AXES]]
 MATRIX = USERS[AXES].to_numpy()
 LISTS = USERS[["user_id"]].assign(features=MATRIX.tolist(), age=np.arange(30) % 7)
-RATINGS = pd.read_csv(EXAMPLES / "ratings.csv").head(360)
+RATINGS = pd.read_csv(EXAMPLES / "ratings.csv").head(1200)
 CSV = RATINGS.to_csv(index=False).encode()
 TINY = ("--n-creators", 4, "--epochs", 2, "--seeds", 2, "--methods", "uir", "--no-reruns")
+TINY += ("--relevance", "distance", "--dimensions", 3)
 
 
 def write_spark_vectors(path):
@@ -103,10 +104,9 @@ def written(folder, name, content):
 def run(tmp_path_factory):
     def run(path, *flags):
         with pytest.MonkeyPatch.context() as patch:  # Drawing would take most of the time.
-            patch.setattr(advice, "compare_figure", lambda *_: None)
-            patch.setattr(advice, "save_figure", lambda *_: None)
+            patch.setattr(Page, "save", lambda *_: None)
             found = answer("compare", path, *TINY, *flags, "--out", tmp_path_factory.mktemp("out"))
-        return found["reading"]["users"], found["methods"], found["segments"]
+        return found["reading"]["users"], found["calibration"], found["methods"], found["segments"]
 
     return run
 
@@ -119,7 +119,8 @@ def clean(run, tmp_path_factory):
 @pytest.mark.parametrize("name", EMBEDDINGS | INTERACTIONS)
 def test_each_form_gives_the_plain_files_answer(tmp_path, run, clean, name):
     found = run(written(tmp_path, name, (EMBEDDINGS | INTERACTIONS)[name]))
-    assert found[0] == 30
+    assert found[0] == (100 if name in INTERACTIONS else 30)
+    assert found[2]
     assert found == clean[name in INTERACTIONS]
 
 

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from benchmarks import logs
 from benchmarks.scale import USERS, measure, write_users
 from examples.movielens_clicks import click_log
 from tests.advice.commands import answer
@@ -18,8 +19,8 @@ def test_compare_on_movielens_needs_no_flag(tmp_path):
     found = answer("compare", path, "--out", tmp_path)
     assert found["reading"]["users"] == 610
     assert found["reading"]["columns"]["unused"] == ["timestamp"]
-    assert found["recommendation"]["method"].startswith("marginal")
-    assert found["recommendation"]["gain_low"] > 5
+    assert found["recommendation"]["method"].startswith(("marginal", "robust_pay"))
+    assert found["recommendation"]["gain_range_pct"][0] > 1
 
 
 def test_open_bandit_has_too_few_clicks(tmp_path):
@@ -44,6 +45,11 @@ def test_a_large_game_fits_in_memory_and_ignores_the_thread_count(tmp_path):
     assert one.digest == two.digest
     # One float32 users x creators matrix would take this much by itself.
     assert max(one.peak_bytes, two.peak_bytes) < 800e6
+
+
+def test_ten_million_rows_and_ten_thousand_creators_fit_in_memory(tmp_path):
+    logs.write_log(tmp_path / "log.csv", 10_000_000)
+    assert logs.measure("creators", tmp_path / "log.csv", "--out", tmp_path)[1] < 3e9
 
 
 def test_the_examples_are_what_their_script_writes(tmp_path):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from cext3.advice.verdict import judge
+from cext3.advice.verdict import contenders, judge
+from cext3.advice.worlds import WITH_EXIT
 
 WOBBLE = np.array([-1, 1, 0, 0.5, -0.5])
 
@@ -48,13 +49,35 @@ def test_a_sure_gain_beats_a_larger_doubtful_one():
 @pytest.mark.parametrize(
     ("rerun", "leader", "status"),
     [
-        ([(1, 0.1), (4, 0.1), (20, 0.1)], "b", "flips"),
-        ([(-3, 0.1), (-4, 0.1), (20, 0.1)], "no_intervention", "flips"),
+        ([(2, 0.1), (4, 0.1), (20, 0.1)], "b", "flips"),
         ([(1, 3), (0.5, 3), (20, 0.1)], "a", "unclear"),
         ([(4, 0.1), (4.1, 3), (20, 0.1)], "b", "holds"),
     ],
 )
-def test_reruns(rerun, leader, status):
+def test_other_worlds(rerun, leader, status):
     verdict = judge(results(CLEAR, rerun))
     assert (verdict.checks[0].leader, verdict.checks[0].status) == (leader, status)
-    assert verdict.holds == (status == "holds")
+    assert (verdict.recommended, verdict.holds) == ("a", status == "holds")
+
+
+@pytest.mark.parametrize(
+    ("elsewhere", "recommended"),
+    [
+        ([(-1, 0.1), (0.5, 0.1), (20, 0.1)], "b"),
+        ([(1, 0.1), (5, 0.1), (20, 0.1)], "b"),
+        ([(-3, 0.1), (-4, 0.1), (20, 0.1)], "no_intervention"),
+    ],
+)
+def test_a_loss_or_a_large_regret_elsewhere_outweighs_a_lead_as_assumed(elsewhere, recommended):
+    assert judge(results(CLEAR, elsewhere)).recommended == recommended
+
+
+def test_a_gain_from_driving_creators_out_counts_for_nothing():
+    scores = results(CLEAR, [(30, 0.1), (60, 0.1), (20, 0.1)])
+    verdict = judge(scores.assign_coords(condition=["as assumed", WITH_EXIT]))
+    assert verdict.recommended == "a"
+    np.testing.assert_allclose(verdict.ranges(), 5)  # At a welfare of 0.5, both units agree.
+
+
+def test_those_that_clearly_gain_go_on_first():
+    assert contenders(results([(5, 9), (4, 0.1), (20, 0.1)])) == (["b", "a"], [])

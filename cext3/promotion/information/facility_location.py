@@ -1,26 +1,16 @@
 """Lazy greedy selection for coverage, compiled."""
 
 import heapq
-from collections.abc import Callable
-from typing import Any
 
-import numba
 import numpy as np
 
+from cext3.jit import jit
 from cext3.promotion.arrays import Array
 
 _SPARSE_SHARE = 8  # a row is listed once it improves on at most one point in this many
 
 
-def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    reorder = {"reassoc", "nsz"}  # lets sums use vector instructions
-    try:
-        return numba.njit(cache=True, fastmath=reorder)(function)
-    except RuntimeError:  # nowhere to write a cache
-        return numba.njit(fastmath=reorder)(function)
-
-
-@_compiled
+@jit
 def _dense_gain(row: Array, best: Array) -> tuple[float, int]:
     gain, improved = 0.0, 0
     for point in range(len(best)):
@@ -30,7 +20,7 @@ def _dense_gain(row: Array, best: Array) -> tuple[float, int]:
     return gain, improved
 
 
-@_compiled
+@jit
 def _prune(points: np.ndarray, values: Array, best: Array) -> tuple[float, int]:
     """Sum the gain over a row's listed points, and move those it still improves to the front."""
     gain, kept = 0.0, 0
@@ -42,7 +32,7 @@ def _prune(points: np.ndarray, values: Array, best: Array) -> tuple[float, int]:
     return gain, kept
 
 
-@_compiled
+@jit
 def lazy_greedy(
     rows: Array, best: Array, costs: Array, budget: float, divisors: Array
 ) -> tuple[list[int], list[float]]:

@@ -29,17 +29,27 @@ def creators(audience: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     return table
 
 
-def ratings(audience: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+def ratings(audience: pd.DataFrame, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     """Users meet items near their own position, and like the nearest best."""
-    positions = audience[AXES].to_numpy()
-    items = rng.normal(positions[rng.choice(len(positions), 120)], 0.3)
+    positions, models = audience[AXES].to_numpy(), rng.choice(len(audience), 120)
+    items = rng.normal(positions[models], 0.3)
+    topics = audience["segment"].to_numpy()[models]
+    # Each of the first 60 items has a creator of its own, who also made the items nearest to it.
+    makers = np.linalg.norm(items[:, None] - items[:60], axis=2).argmin(axis=1)
+    catalogue = [
+        (item + 1, f"{topics[item]} video {item + 1}", f"{topics[maker]} channel {maker + 1}")
+        for item, maker in enumerate(makers)
+    ]
     rows = []
     for user, position in zip(audience["user_id"][:200], positions, strict=False):
         distance = np.linalg.norm(items - position, axis=1)
         for item in rng.choice(len(items), 12, replace=False, p=softmax(-4 * distance)):
             stars = np.clip(np.rint(rng.normal(6 - 2 * distance[item], 0.7)), 1, 5)
             rows.append((user, item + 1, int(stars), rng.integers(1_700_000_000, 1_710_000_000)))
-    return pd.DataFrame(rows, columns=["user_id", "item_id", "rating", "timestamp"])
+    return {
+        "ratings": pd.DataFrame(rows, columns=["user_id", "item_id", "rating", "timestamp"]),
+        "items": pd.DataFrame(catalogue, columns=["item_id", "title", "creator"]),
+    }
 
 
 def clicks(rng: np.random.Generator, rows: int = 6_000) -> pd.DataFrame:
@@ -93,7 +103,7 @@ def main() -> None:
     tables = {
         "users": audience,
         "creators": creators(audience, rng),
-        "ratings": ratings(audience, rng),
+        **ratings(audience, rng),
         "clicks": clicks(rng),
         "posts": posts(rng),
     }

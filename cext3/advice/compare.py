@@ -118,7 +118,9 @@ def _answer(results: xr.Dataset, tournament: Tournament, folder: ResultFolder) -
     start: str = comparison.creator_init or config.creator_init
     if platform.creators and not comparison.creator_init:
         start = "fitted" if fitted else "file"
-    advice = compare_wording.recommendation(verdict, ranking, segments, weights, side)
+    terms = compare_wording.terms(tournament.entrants)
+    description = terms[verdict.featured]
+    advice = compare_wording.recommendation(verdict, description, ranking, segments, weights, side)
     if start == "fitted" and verdict.recommended != BASELINE:
         advice += compare_wording.drift(results)
     sampling = compare_wording.sampling(config.n_users, platform.base.reading["users"])
@@ -145,7 +147,7 @@ def _answer(results: xr.Dataset, tournament: Tournament, folder: ResultFolder) -
         conclusion,
         _BASIS,
         [*findings, *grounds],
-        compare_wording.terms(tournament.entrants),
+        terms,
         Picture(draw, "What each method gains, for whom, and in which worlds", "Right is better."),
     )
 

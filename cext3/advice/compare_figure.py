@@ -1,7 +1,5 @@
 """The figure of `cext3 compare`: the ranking, the segments and the worlds."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -9,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cext3.advice.comparison import BASELINE
-from cext3.advice.labels import font_for, shortened
+from cext3.advice.labels import font_for, short_segment
 from cext3.advice.verdict import Recommendation, gain, labels, played_everywhere, with_resampled
 from cext3.report.style import PALETTE, colours, error_bars, panels, plot_intervals, plot_points
 from cext3.report.table import Table
@@ -48,7 +46,7 @@ def _plot_segments(axes: Axes, data: pd.DataFrame, method: str) -> None:
     places = np.arange(len(data))
     axes.barh(places, mean, 0.6, xerr=reach, color=list(data["outcome"].map(_OUTCOME_COLOURS)))
     axes.axvline(0, color="0.6", linewidth=0.8)
-    names = [shortened(re.sub(r"; .*\)$", "…)", name), _LONGEST_NAME) for name in data["segment"]]
+    names = [short_segment(name, _LONGEST_NAME) for name in data["segment"]]
     families = [font_for(name) for name in names]
     axes.set_yticks(
         places,
@@ -70,7 +68,14 @@ def _plot_worlds(axes: Axes, results: xr.Dataset) -> None:
         gains = [gain(scores, method) for scores in with_resampled(results)]
         rows = places + 0.7 * ((index + 0.5) / len(methods) - 0.5)
         plot_points(
-            axes, gains, rows, "o", markersize=3, capsize=0, color=palette[method], label=method
+            axes,
+            gains,
+            rows,
+            "osD^v"[index % 5],
+            markersize=3,
+            capsize=0,
+            color=palette[method],
+            label=method,
         )
     axes.axvline(0, color="0.6", linewidth=0.8, zorder=0)
     axes.set_yticks(places, conditions)

@@ -96,14 +96,15 @@ def drift(results: xr.Dataset) -> list[str]:
     if abs(end - start) <= _LARGE_DRIFT * (1 - start):
         return []
     return [
-        f"Caution: even without intervention, the simulated creators move enough to take welfare "
-        f"from {start:.3f} today to {end:.3f}. Yours have not, so they are probably less free to "
-        "change, and a gain at or below the low end is the likelier."
+        "Caution: even without intervention, the simulated creators move enough to take welfare "
+        f"from {start:.3f} today to {end:.3f}. Yours have not, so they may be less free to change, "
+        "and the low end the likelier."
     ]
 
 
 def recommendation(
     verdict: Recommendation,
+    description: str,
     ranking: Table,
     segments: Table,
     weights: Table | None,
@@ -126,44 +127,51 @@ def recommendation(
             "More --seeds narrow the intervals, as far as the number of users allows.",
             _elsewhere(verdict),
         ]
-    gains, cuts = verdict.ranges()
-    headline = f"{name} raises welfare by {gain}, and cuts mismatch by {cuts[0]:z.1f}%."
-    if verdict.checks:
-        headline = (
-            f"{name} changes welfare by {gains[0]:+z.1f}% to {gains[1]:+z.1f}%, depending on the "
-            f"world, and by {gain} as assumed. That cuts the mismatch between what users want and "
-            f"what they get by {cuts[0]:z.1f}% to {cuts[1]:z.1f}%."
-        )
     winner = ranking.data.set_index("method").loc[name]
-    sentences = [
-        headline,
-        _elsewhere(verdict),
-        f"It changes: {winner['changes']}. It must observe: {winner['observes']}.",
-    ]
+    what = f"{name}: {description} It must observe: {winner['observes']}."
     if winner["lever"] == "pay" and name.startswith("marginal"):
-        sentences.append("Its pay is reckoned from your own relevance scores, and can be negative.")
+        what += " Its pay can be negative."
     if weights:
-        sentences.append(
-            f"weights.csv has the {weights.data.columns[1].replace('_', ' ')} that it settles on "
+        what += (
+            f" weights.csv has the {weights.data.columns[1].replace('_', ' ')} that it settles on "
             "for each segment; the gain is that of the rule, which adjusts it every epoch."
         )
+    rivals = _elsewhere(verdict)
     if verdict.tied_with:
-        sentences.append(f"As assumed, it is not clearly ahead of {', '.join(verdict.tied_with)}.")
+        rivals += f" As assumed, it is not clearly ahead of {' or '.join(verdict.tied_with)}."
     losers = list(segments.data.loc[segments.data["outcome"] == "loses", "segment"])
-    sentences.append(
-        f"Segments that lose: {listing(losers)}." if losers else "No segment clearly loses."
+    users = f"Segments that lose: {listing(losers)}." if losers else "No segment clearly loses."
+    return [what, _gains(verdict), rivals, f"{users} {_cost_to_creators(side)}"]
+
+
+def _gains(verdict: Recommendation) -> str:
+    gains, cuts = verdict.ranges()
+    welfare, gain = (
+        "Welfare, or how well users' matches suit them,",
+        Estimate(verdict.gain, unit="%"),
     )
-    sentences.append(
+    mismatch = "That cuts the mismatch between what users want and what they get by"
+    if not verdict.checks:
+        return f"{welfare} rises by {gain}. {mismatch} {cuts[0]:z.1f}%."
+    return (
+        f"{welfare} changes by {gains[0]:+z.1f}% to {gains[1]:+z.1f}%, depending on what no file "
+        f"can tell, such as how creators respond. {mismatch} {cuts[0]:z.1f}% to {cuts[1]:z.1f}%. "
+        f"In the world that we assume, the gain is {gain}."
+    )
+
+
+def _cost_to_creators(side: dict[str, Any]) -> str:
+    text = (
         f"At the same budget, {side['lose']:,} of {side['creators']:,} creators lose income, and "
         f"{side['would_leave']:,} would leave, against {side['would_leave_without']:,} without it."
     )
     remaining = side["remaining_with_exit"]
-    if remaining and remaining[name] < remaining[BASELINE] / 2:
-        sentences.append(
-            f"Caution: if those do leave, others follow, and only {remaining[name]:,} remain. "
-            "Guarantee a least income while you try it."
+    if remaining and remaining[side["method"]] < remaining[BASELINE] / 2:
+        text += (
+            f" Caution: if they do, others follow, and only {remaining[side['method']]:,} remain. "
+            "Consider a guaranteed income."
         )
-    return sentences
+    return text
 
 
 def _elsewhere(verdict: Recommendation) -> str:

@@ -147,11 +147,12 @@ def _findings(creators: pd.DataFrame, gaps: pd.DataFrame | None, found: Contribu
         f"engagement, and {half_of('users_would_lose_pct'):,} half of all that users would lose. "
         f"The hardest to replace is {most['name']}, at {most['users_would_lose_pct']:.2f}% of "
         "welfare.",
-        f"Pay follows the opening terms of robust_pay: {weight:.0%} of it by engagement, and "
-        f"{1 - weight:.0%} by what users would lose. Beside pay for engagement alone, that moves "
-        f"{change.abs().sum() / 2:.0f}% of the budget. {winner['name']} gains most, from "
-        f"{winner['engagement_pct']:.2f}% to {winner['pay_pct']:.2f}%, and {loser['name']} loses "
-        f"most, from {loser['engagement_pct']:.2f}% to {loser['pay_pct']:.2f}%.",
+        f"Pay follows robust_pay, the rule that holds in most simulated worlds, as it begins: "
+        f"{weight:.0%} of it by engagement, and {1 - weight:.0%} by what users would lose. Beside "
+        f"pay for engagement alone, that moves {change.abs().sum() / 2:.0f}% of the budget. "
+        f"{winner['name']} gains most, from {winner['engagement_pct']:.2f}% to "
+        f"{winner['pay_pct']:.2f}%, and {loser['name']} loses most, from "
+        f"{loser['engagement_pct']:.2f}% to {loser['pay_pct']:.2f}%.",
     ]
     if gaps is not None:
         best = gaps.iloc[0]

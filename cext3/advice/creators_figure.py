@@ -10,7 +10,6 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from scipy.ndimage import gaussian_filter
 
-from cext3.advice.contributions import mass_of
 from cext3.advice.gaps import Gap
 from cext3.advice.labels import font_for, shortened
 from cext3.advice.platform import Platform
@@ -18,14 +17,13 @@ from cext3.game.population import Array
 from cext3.report.style import PALETTE, panels
 
 _USERS, _CREATORS, _CANDIDATE_LABELS, _LABELS = 20_000, 1_000, 300, 22
-_CELLS, _BLUR = 120, 5
+_CELLS, _BLUR, _FEWEST_SEEN = 120, 5, 3
 
 
 def creators_figure(platform: Platform, engagement: Array, gaps: Sequence[Gap]) -> Figure:
     """Users are a blurred density, so that none can be picked out."""
-    rng, mass = np.random.default_rng(0), mass_of(platform)
-    chosen = rng.permutation(len(mass))[:_USERS]
-    users = platform.users(chosen, rng)
+    rng = np.random.default_rng(0)
+    users = platform.users(rng.permutation(len(platform.base.population.users))[:_USERS], rng)
     centre = users.mean(axis=0)
     variances, directions = np.linalg.eigh((users - centre).T @ (users - centre))
     plane = np.pad(directions[:, ::-1], ((0, 0), (0, 1)))[:, :2]
@@ -39,9 +37,11 @@ def creators_figure(platform: Platform, engagement: Array, gaps: Sequence[Gap]) 
     )
     margin = 0.12 * np.ptp(bulk, axis=0).max()
     limits = np.column_stack([bulk.min(axis=0) - margin, bulk.max(axis=0) + margin])
-    density, *_ = np.histogram2d(*users.T, _CELLS, limits, weights=mass[chosen])  # type: ignore[call-overload]
-    density = np.sqrt(gaussian_filter(density, _BLUR)).T
-    levels = np.linspace(0.2, 1, 7) * density.max()
+    counts = np.histogram2d(users[:, 0], users[:, 1], _CELLS, limits)[0]
+    blur = _BLUR * max(1_000 / len(users), 1) ** (1 / 4)
+    density = np.sqrt(gaussian_filter(counts, blur)).T
+    lowest = max(0.2 * density.max(), np.sqrt(_FEWEST_SEEN / (2 * np.pi * blur**2)))
+    levels = np.linspace(lowest, max(density.max(), 1.1 * lowest), 7)
     axes.contourf(
         density, levels, extent=limits.ravel(), cmap="Blues", vmin=0, vmax=1.6 * levels[-1]
     )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cext3.advice.contributions import Contributions, in_cents
 from cext3.advice.gaps import Gap
-from cext3.advice.labels import shortened
+from cext3.advice.labels import short_segment, shortened
 from cext3.advice.platform import Platform
 from cext3.game.population import Indices
 from cext3.readers.creator_columns import Named
@@ -89,9 +89,7 @@ def gap_table(platform: Platform, gaps: Sequence[Gap], found: Contributions) -> 
         {
             "gap": data["gap"],
             "nearest items": [_joined(names) for names in items],
-            "segment": data["segment"].map(
-                _without_items if base.reading["clustered"] else shortened
-            ),
+            "segment": data["segment"].map(short_segment),
             "audience": data["audience"].map("{:,} users".format),
             "gain": data["gain_pct"].map("{:.3f}%".format),
             "would rank": data["rank_among_creators"].map("no. {:,}".format),
@@ -103,10 +101,6 @@ def gap_table(platform: Platform, gaps: Sequence[Gap], found: Contributions) -> 
         "would lose without them."
     ]
     return Table("Content gaps", data, shown, notes=notes)
-
-
-def _without_items(segment: str) -> str:
-    return segment.partition(" (")[0]
 
 
 def _joined(names: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """Users' own names, where a table or a figure has little room or no font for them."""
 
+import re
 from functools import cache
 
 
@@ -21,3 +22,8 @@ def font_for(name: str) -> str | None:
         if "Last" not in font.name and all(glyphs.get_char_index(ord(letter)) for letter in name):
             return font.name
     return None
+
+
+def short_segment(name: str, longest: int = 40) -> str:
+    """Of the items that name a segment that was found, keep the first."""
+    return shortened(re.sub(r"^(cluster \d+ \(.*?); .*\)$", r"\1…)", name), longest)

@@ -57,5 +57,5 @@ def test_the_examples_are_what_their_script_writes(tmp_path):
     script.write_bytes((ROOT / "examples" / script.name).read_bytes())
     subprocess.run([sys.executable, script], check=True)
     written = {path.name: path.read_bytes() for path in tmp_path.glob("*.csv")}
-    assert len(written) == 5
+    assert len(written) == 6
     assert written == {name: (ROOT / "examples" / name).read_bytes() for name in written}

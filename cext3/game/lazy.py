@@ -13,7 +13,7 @@ class lazy(Generic[Value]):
     """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute, self.__doc__ = compute, compute.__doc__
+        self._compute = compute
 
     def __get__(self, instance: Any, _owner: type | None = None) -> Value:
         if instance is None:

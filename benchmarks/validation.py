@@ -1,7 +1,7 @@
 """How far the fit, the advice, the gaps and creators' values can be trusted.
 
 `python -m benchmarks.validation` judges them on logs from known games, and
-`python -m benchmarks.validation LOG...` on real logs of users, items and strengths.
+`python -m benchmarks.validation LOG...` on CSV logs that begin with user and creator columns.
 """
 
 import sys
@@ -140,6 +140,18 @@ def gaps_found(platform: FittedPlatform) -> list[bool]:
     return found
 
 
+def gaps_found_anew(log: pd.DataFrame, platform: FittedPlatform, **options: Any) -> list[bool]:
+    """Likewise, but with those creators' rows deleted from the log, which is then fitted again."""
+    groups, home = platform.base.population.groups, homes(platform)
+    log = log.assign(segment=[f"s{group}" for group in groups[pd.factorize(log.iloc[:, 0])[0]]])
+    found = []
+    for segment in range(groups.max() + 1):
+        gone = log.iloc[:, 1].astype(str).isin(np.array(platform.creators.ids)[home == segment])
+        gaps = creators(log[~gone], segment_column="segment", **options).tables["gaps"]
+        found.append(f"s{segment}" in list(gaps["segment"][:3]))
+    return found
+
+
 def predictions(log: pd.DataFrame, loss: pd.Series | None = None, **options: Any) -> list[str]:
     """Rank the 200 largest creators on half the users, against their loss on the other half."""
     user = pd.factorize(log.iloc[:, 0], sort=True)[0]
@@ -158,37 +170,32 @@ def true_loss(known: Known) -> pd.Series:
     return pd.Series(totals).rename(str)
 
 
+def tally(found: list[bool]) -> str:
+    return f"{sum(found)} of {len(found)}"
+
+
+def judged(log: pd.DataFrame, loss: pd.Series | None = None) -> list[str]:
+    first = fitted(log, seed=1)
+    model = {"relevance": first.selection.kind, "dimensions": first.selection.dimensions}
+    fits = [first, *(fitted(log, seed=seed, **model) for seed in (2, 3))]
+    return [
+        tally([hit for fit in fits for hit in gaps_found(fit)]),
+        tally(gaps_found_anew(log, first, seed=1, **model)),
+        *predictions(log, loss, **model),
+    ]
+
+
 def main() -> None:
-    header = ["Log", "Gaps found", "Rank correlation of: loss", "engagement", "users"]
     rows = []
     if not sys.argv[1:]:
-        columns = [
-            "Game",
-            "Fitted",
-            "Error in sharpness",
-            "True best",
-            "Advised, and its true gain",
-        ]
-        print_table([*columns, "Predicted gain"], list(recovery()))
+        header = ["Game", "Fitted", "Error in sharpness", "True best", "Advised, and its true gain"]
+        print_table([*header, "Predicted gain"], list(recovery()))
         known = known_game(100)
-        found = [
-            hit for seed in (100, 101, 102) for hit in gaps_found(fitted(known_game(seed).log))
-        ]
-        rows.append(
-            [
-                "Known games",
-                f"{sum(found)} of {len(found)}",
-                *predictions(known.log, true_loss(known)),
-            ]
-        )
+        rows.append(["A known game", *judged(known.log, true_loss(known))])
     for path in map(Path, sys.argv[1:]):
-        first = fitted(path)
-        model = {"relevance": first.selection.kind, "dimensions": first.selection.dimensions}
-        fits = [first, *(fitted(path, seed=seed, **model) for seed in (1, 2))]
-        found = [hit for fit in fits for hit in gaps_found(fit)]
-        log = pd.read_csv(path, sep=None, engine="python")
-        rows.append([path.name, f"{sum(found)} of {len(found)}", *predictions(log, **model)])
-    print_table(header, rows)
+        rows.append([path.name, *judged(pd.read_csv(path))])
+    header = ["Log", "Gaps found", "After a new fit", "Rank correlation of: loss", "engagement"]
+    print_table([*header, "users"], rows)
 
 
 if __name__ == "__main__":

@@ -157,9 +157,9 @@ def _findings(creators: pd.DataFrame, gaps: pd.DataFrame | None, found: Contribu
     if gaps is not None:
         best = gaps.iloc[0]
         sentences.append(
-            f"The largest gap is among about {best['audience']:,} users near "
-            f"{best['nearest_items']}. An ordinary newcomer there would add "
-            f"{best['gain_pct']:.3f}% to welfare, and rank no. {best['rank_among_creators']:,} "
+            f"The first gap is among about {best['audience']:,} users near "
+            f"{best['nearest_items']}. A newcomer there, as good as today's average match, would "
+            f"add {best['gain_pct']:.3f}% to welfare, and rank no. {best['rank_among_creators']:,} "
             "among today's creators."
         )
     return sentences

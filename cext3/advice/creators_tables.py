@@ -8,7 +8,7 @@ import pandas as pd
 from cext3.advice.contributions import Contributions, in_cents
 from cext3.advice.gaps import Gap
 from cext3.advice.labels import short_segment, shortened
-from cext3.advice.platform import Platform
+from cext3.advice.platform import FittedPlatform, Platform
 from cext3.game.population import Indices
 from cext3.readers.creator_columns import Named
 from cext3.report.table import Table
@@ -80,6 +80,7 @@ def gap_table(platform: Platform, gaps: Sequence[Gap], found: Contributions) -> 
             "audience_pct": 100 * gap.audience / len(base.population.users),
             "matches_pct": 100 * gap.matches / len(base.population.users),
             "gain_pct": 100 * gap.gain / found.welfare,
+            "activity": gap.activity,
             "rank_among_creators": 1 + int(np.count_nonzero(found.loss > gap.gain)),
             "nearest_items": "; ".join(names),
         }
@@ -96,10 +97,16 @@ def gap_table(platform: Platform, gaps: Sequence[Gap], found: Contributions) -> 
         }
     )
     notes = [
-        "The gain is in all users' welfare, from one new creator of median quality. The audience "
-        "is the users who get most of it, and the rank is among today's creators, by what users "
-        "would lose without them."
+        "The gain is in all users' welfare, from one new creator as good as today's average match. "
+        "The audience is the users who get most of it, and the rank is among today's creators, by "
+        "what users would lose without them."
     ]
+    if isinstance(platform, FittedPlatform):
+        shown["activity"] = data["activity"].map("{:.2f}x".format)
+        notes.append(
+            "Activity is how many creators that audience engages with, beside what is usual. "
+            "Little activity is a sign of unmet demand, so it moves a gap up the list."
+        )
     return Table("Content gaps", data, shown, notes=notes)
 
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import rel_entr
 
 from cext3.advice.contributions import USERS_GAIN, market_of, mass_of
 from cext3.advice.platform import FittedPlatform, Platform
@@ -21,15 +22,19 @@ _KEPT_APART = 0.08
 """They, and this share of users nearest to a gap, count toward no later one."""
 _FEW_USERS, _SMALL_SHARE = 20, 0.03
 """A gap's gain must be spread over about this many users, and this share of them."""
-_MOST_UNMET = 4.0
+_ACTIVITY_RANGE = 1 / 4, 4
 
 
 class Gap(NamedTuple):
     position: Array
     segment: int
-    """The one whose middle is nearest."""
+    """The one that is most typical of those who gain."""
     gain: float
     """In utility, summed over all users."""
+    activity: float
+    """How many creators those users engage with today, beside what is usual."""
+    priority: float
+    """The gain, with users counting for more where activity is low."""
     matches: float
     """How many users it would be matched with, in expectation."""
     audience: float
@@ -41,10 +46,12 @@ class Gap(NamedTuple):
 
 
 class _Newcomer:
-    """One more creator, among users in equal parts. Each part meets its rivals drawn anew."""
+    """One more creator, of the quality of an average match, which is zero.
+
+    Users come in equal parts, and each part meets its rivals drawn anew.
+    """
 
     def __init__(self, platform: Platform, parts: Array, rng: np.random.Generator) -> None:
-        own = platform.usual_quality()
         self._today: list[Market] = []
         for users in parts:
             rivals, quality = platform.supply(rng)
@@ -53,7 +60,7 @@ class _Newcomer:
                 np.arange(len(rivals) + 1) < len(rivals),
             )
             self._today.append(
-                market_of(platform, users, creators, np.append(quality, own), present)
+                market_of(platform, users, creators, np.append(quality, 0.0), present)
             )
 
     def pay(self, points: Array, rule: PayRule, weights: Array) -> Array:
@@ -90,9 +97,14 @@ def find_gaps(platform: Platform, count: int, rng: np.random.Generator) -> list[
     places = platform.base.population.users[distinct]
     neighbours, tastes = _nearest(places, crowd), space.project(places)
     starts = space.project(places[neighbours[:_STARTS]].mean(axis=1))
-    demand = mass * np.resize(_unmet_demand(platform, distinct, neighbours), len(chosen))
+    activity = _activity(platform, distinct, neighbours)
+    # The fit explains whom users choose, and not how often, so it overrates the offer to those who
+    # choose little. A newcomer would then win more of their matches, and add more in each.
+    unmet = activity.clip(*_ACTIVITY_RANGE) ** -2
+    demand = mass * np.resize(unmet, len(chosen))
+    groups = platform.base.population.groups
+    sizes = np.bincount(groups, everyone) / everyone.sum()
 
-    centres = space.project(platform.base.population.centres())
     nudges = _NUDGE * np.eye(users.shape[1] + 1, users.shape[1], -1)
     by_user = np.arange(len(chosen)) % len(distinct)
 
@@ -117,11 +129,23 @@ def find_gaps(platform: Platform, count: int, rng: np.random.Generator) -> list[
         served = np.flatnonzero(gains >= least)
         matches = newcomer.pay(best[None], Exposure().rule(), mass)[0]
         audience = np.bincount(by_user, mass)[served].sum()
-        place = best, int(distances(best[None], centres).argmin())
-        gaps.append(Gap(*place, gains.sum(), matches, audience, distinct[served], gains[served]))
+        shares = np.bincount(groups[distinct], gains, len(sizes)) / gains.sum()
+        gaps.append(
+            Gap(
+                position=best,
+                segment=int(rel_entr(shares, sizes).argmax()),
+                gain=np.sum(gains / unmet),
+                activity=np.average(activity, weights=gains),
+                priority=gains.sum(),
+                matches=matches,
+                audience=audience,
+                users=distinct[served],
+                weights=gains[served],
+            )
+        )
         nearby = distances(best[None], tastes)[0].argsort()[: round(_KEPT_APART * len(distinct))]
         demand[np.isin(by_user, [*served, *nearby])] = 0
-    return sorted(gaps, key=lambda gap: -gap.gain)
+    return sorted(gaps, key=lambda gap: -gap.priority)
 
 
 def _nearest(points: Array, count: int) -> Indices:
@@ -130,14 +154,9 @@ def _nearest(points: Array, count: int) -> Indices:
     return np.vstack([distances(p, points).argpartition(count - 1)[:, :count] for p in parts])
 
 
-def _unmet_demand(platform: Platform, users: Indices, neighbours: Indices) -> Array:
-    """Return how many times fewer creators than usual the users around each of these engage with.
-
-    The fit explains whom users choose, and not how often. Where they choose less, it overrates
-    what they are offered.
-    """
+def _activity(platform: Platform, users: Indices, neighbours: Indices) -> Array:
+    """Return how many creators the users around each of these engage with, beside what is usual."""
     if not isinstance(platform, FittedPlatform):
         return np.ones(len(users))
-    activity = np.log(np.diff(platform.log.engagement.indptr)[users])
-    shortfall = activity.mean() - activity[neighbours].mean(axis=1)
-    return np.exp(shortfall).clip(1 / _MOST_UNMET, _MOST_UNMET)
+    counts = np.log(np.diff(platform.log.engagement.indptr)[users])
+    return np.exp(counts[neighbours].mean(axis=1) - counts.mean())

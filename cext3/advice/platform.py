@@ -13,7 +13,7 @@ from cext3.advice.progress import progress
 from cext3.calibration.fitted_game import FittedGame
 from cext3.calibration.inference import STEPS, fit
 from cext3.calibration.likelihood import Pairs
-from cext3.calibration.selection import DIMENSIONS, FEWEST_USERS, Selection, select, unsaturated
+from cext3.calibration.selection import DIMENSIONS, Selection, select, unsaturated
 from cext3.errors import InputError
 from cext3.game.config import GameConfig
 from cext3.game.geometry import distances, unit_length
@@ -63,9 +63,6 @@ class Platform:
         assert positions is not None
         return positions, np.zeros(len(positions))
 
-    def usual_quality(self) -> float:
-        return 0.0
-
     def population(self, creators: int, rng: np.random.Generator) -> Population:
         """Return all users in a game with this many creators."""
         return with_creator_count(self.base.population, creators, rng)
@@ -102,11 +99,6 @@ class FittedPlatform(Platform):
 
     def supply(self, rng: np.random.Generator | None = None) -> tuple[Array, Array]:
         return self.game.creators(None, rng), self._quality(None)
-
-    def usual_quality(self) -> float:
-        """Return the median among creators with enough users to tell."""
-        known = max(np.count_nonzero(self.game.audiences >= FEWEST_USERS), 1)
-        return float(np.median(self._quality(None)[:known]))
 
     def population(self, creators: int, rng: np.random.Generator) -> Population:
         """Beyond the log's own creators, they repeat."""

@@ -94,19 +94,24 @@ def fitted(log: Any, **options: Any) -> FittedPlatform:
     return platform
 
 
+def sharpness_error(fit: FittedPlatform, game: Known) -> str:
+    """Sharpness is in other units under another kind of relevance."""
+    if fit.config.relevance != game.config.relevance:
+        return "–"
+    return f"{fit.game.sharpness / game.sharpness - 1:+.0%}"
+
+
 def recovery() -> Iterator[list[str]]:
     for name, settings in GAMES.items():
-        games = [known_game(seed, **settings) for seed in (100, 101, 102)]
+        games = [known_game(seed, **settings) for seed in (200, 201, 202)]
         fits = [fitted(game.log) for game in games]
-        errors = [
-            fit.game.sharpness / game.sharpness - 1 for fit, game in zip(fits, games, strict=True)
-        ]
+        errors = map(sharpness_error, fits, games)
         models = ", ".join(f"{fit.selection.kind} {fit.selection.dimensions}" for fit in fits)
         truth = true_gains(games[0])
         advice = compare(games[0].log, methods=ADVISED).facts["recommendation"]
         best, chosen = max(truth, key=lambda method: truth[method]), advice["method"]
         yield [
-            *(name, models, ", ".join(f"{error:+.0%}" for error in errors)),
+            *(name, models, ", ".join(errors)),
             *(f"`{best}` {truth[best]:+.1f}%", f"`{chosen}` {truth[chosen]:+.1f}%"),
             f"{advice['gain_pct']:+.1f}%",
         ]
@@ -143,7 +148,8 @@ def gaps_found(platform: FittedPlatform) -> list[bool]:
 def gaps_found_anew(log: pd.DataFrame, platform: FittedPlatform, **options: Any) -> list[bool]:
     """Likewise, but with those creators' rows deleted from the log, which is then fitted again."""
     groups, home = platform.base.population.groups, homes(platform)
-    log = log.assign(segment=[f"s{group}" for group in groups[pd.factorize(log.iloc[:, 0])[0]]])
+    user, _ = pd.factorize(log.iloc[:, 0].astype(str), sort=True)  # as the reader orders them
+    log = log.assign(segment=[f"s{group}" for group in groups[user]])
     found = []
     for segment in range(groups.max() + 1):
         gone = log.iloc[:, 1].astype(str).isin(np.array(platform.creators.ids)[home == segment])
@@ -175,12 +181,12 @@ def tally(found: list[bool]) -> str:
 
 
 def judged(log: pd.DataFrame, loss: pd.Series | None = None) -> list[str]:
-    first = fitted(log, seed=1)
+    first = fitted(log, seed=2)
     model = {"relevance": first.selection.kind, "dimensions": first.selection.dimensions}
-    fits = [first, *(fitted(log, seed=seed, **model) for seed in (2, 3))]
+    fits = [first, *(fitted(log, seed=seed, **model) for seed in (3, 4))]
     return [
         tally([hit for fit in fits for hit in gaps_found(fit)]),
-        tally(gaps_found_anew(log, first, seed=1, **model)),
+        tally(gaps_found_anew(log, first, seed=2, **model)),
         *predictions(log, loss, **model),
     ]
 
@@ -190,7 +196,7 @@ def main() -> None:
     if not sys.argv[1:]:
         header = ["Game", "Fitted", "Error in sharpness", "True best", "Advised, and its true gain"]
         print_table([*header, "Predicted gain"], list(recovery()))
-        known = known_game(100)
+        known = known_game(200)
         rows.append(["A known game", *judged(known.log, true_loss(known))])
     for path in map(Path, sys.argv[1:]):
         rows.append([path.name, *judged(pd.read_csv(path))])

@@ -22,6 +22,7 @@ _KEPT_APART = 0.08
 """They, and this share of users nearest to a gap, count toward no later one."""
 _FEW_USERS, _SMALL_SHARE = 20, 0.03
 """A gap's gain must be spread over about this many users, and this share of them."""
+_LOWERINGS = 3
 _ACTIVITY_RANGE = 1 / 4, 4
 
 
@@ -34,7 +35,7 @@ class Gap(NamedTuple):
     activity: float
     """How many creators those users engage with today, beside what is usual."""
     priority: float
-    """The gain, with users counting for more where activity is low."""
+    """The gain with each user's part capped, and counting for more where activity is low."""
     matches: float
     """How many users it would be matched with, in expectation."""
     audience: float
@@ -110,18 +111,21 @@ def find_gaps(platform: Platform, count: int, rng: np.random.Generator) -> list[
 
     gaps: list[Gap] = []
     while len(gaps) < count and demand.any():
-        # Without a cap, the best place is beside one or two users whom nobody serves.
-        most = (
-            newcomer.pay(starts, USERS_GAIN, demand).max() * len(distinct) / len(everyone) / crowd
-        )
-        rule = PayRule(_capped_gain, (most,))
+        # Without a cap, the best place is beside a few users whom nobody serves. The cap falls
+        # toward the level at which the best place's gain is that of a crowd who all reach it.
+        rule = USERS_GAIN
+        for _ in range(_LOWERINGS):
+            best_gain = newcomer.pay(starts, rule, demand).max()
+            most = best_gain * len(distinct) / len(everyone) / crowd
+            rule = PayRule(_capped_gain, (most,))
         points = starts[np.argsort(-newcomer.pay(starts, rule, demand))[:_CLIMBERS]]
         for length in _STEPS:
             nudged = newcomer.pay(points[:, None] + nudges, rule, demand)
             slope = space.along(points, nudged[:, 1:] - nudged[:, :1])
             points = space.project(points + length * unit_length(slope))
         best = points[newcomer.pay(points, rule, demand).argmax()]
-        gains = np.bincount(by_user, demand * newcomer.gains(best).clip(0, most)).astype(float)
+        uncapped = newcomer.gains(best).clip(0)
+        gains = np.bincount(by_user, demand * uncapped.clip(0, most)).astype(float)
         if gains.sum() <= 1e-7 * len(everyone):
             break
         ranked = np.sort(gains)[::-1]
@@ -134,7 +138,7 @@ def find_gaps(platform: Platform, count: int, rng: np.random.Generator) -> list[
             Gap(
                 position=best,
                 segment=int(rel_entr(shares, sizes).argmax()),
-                gain=np.sum(gains / unmet),
+                gain=uncapped @ (mass * (demand > 0)),
                 activity=np.average(activity, weights=gains),
                 priority=gains.sum(),
                 matches=matches,

@@ -90,7 +90,8 @@ def select(
         rung = begun = DIMENSIONS.index(start)
         while rung + 1 < len(ladder) and beats(ladder[rung + 1], ladder[rung]):
             rung += 1
-        while 0 < rung <= begun and beats(ladder[rung - 1], ladder[rung]):
+        # Too few dimensions understate the sharpness, while spare ones do little harm.
+        while 0 < rung <= begun and beats(ladder[rung - 1], ladder[rung], 2):
             rung -= 1
         return ladder[rung]
 

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from cext3.study.statistics import Interval, mean_interval
 
 _MOST_EXTRA_DIGITS = 3
-_SIGN_OF_ZERO = re.compile(r"(?<!e)[-+](?=0(?:\.0+)?(?![.\d]))")
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Estimate:
         return None
 
     def _text(self, interval: Interval, spec: str | None) -> str:
-        return _SIGN_OF_ZERO.sub("", interval.text(spec or self.spec, self.unit))
+        return interval.text(spec or self.spec, self.unit)
 
     def point(self) -> str:
         """Return the mean alone, as in `+0.52%`."""

@@ -257,7 +257,9 @@ def _beyond_welfare(listing: _Listing) -> Iterator[Exhibit]:
     manifest, name, prefix = listing.manifest, listing.name, listing.prefix
     methods = [manifest.configs[entry.key]["method"] for entry in listing.grid.entries]
     has_objective = any(method.get("worst_group") for method in methods)
-    if listing.grid.reference and (name == MAIN or has_objective):
+    # A learner may buy its gain from the worst group, or only late in an episode.
+    learns = any(entry.trained for entry in listing.grid.entries)
+    if listing.grid.reference and (name == MAIN or has_objective or learns):
         yield listing.table(f"{prefix}trade_offs", "trade_offs:trade_offs", name)
     if listing.grid.reference and has_objective:
         yield listing.figure(

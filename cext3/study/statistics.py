@@ -1,5 +1,6 @@
 """Means and paired gains with 95% intervals."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 LEVEL = 0.95
+_SIGN_OF_ZERO = re.compile(r"(?<!e)[-+](?=0(?:\.0+)?(?![.\d]))")
 
 
 class Interval(NamedTuple):
@@ -17,11 +19,11 @@ class Interval(NamedTuple):
     high: float
 
     def text(self, spec: str = "+.2f", unit: str = "") -> str:
-        """For example `+0.52% [+0.31, +0.73]`."""
+        """For example `+0.52% [+0.31, +0.73]`. What rounds to zero has no sign."""
         if np.isnan(self.mean):
             return "–"
         bounds = "" if np.isnan(self.low) else f" [{self.low:{spec}}, {self.high:{spec}}]"
-        return f"{self.mean:{spec}}{unit}{bounds}"
+        return _SIGN_OF_ZERO.sub("", f"{self.mean:{spec}}{unit}{bounds}")
 
 
 NO_INTERVAL = Interval(np.nan, np.nan, np.nan)

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from cext3.study.game_cell import gini
-from cext3.study.statistics import gain_interval, mean_interval
+from cext3.study.statistics import Interval, gain_interval, mean_interval
 from cext3.study.summary import top_tenth_share
 
 
@@ -46,3 +46,7 @@ def test_gini_is_half_the_relative_mean_difference():
 def test_top_tenth_share():
     assert top_tenth_share(np.ones(25)) == pytest.approx(0.1)
     assert top_tenth_share(np.array([-5, 6, 2, *[0] * 7])) == pytest.approx(0.75)
+
+
+def test_what_rounds_to_zero_has_no_sign():
+    assert Interval(-0.001, -0.004, 0.3).text(unit="%") == "0.00% [0.00, +0.30]"

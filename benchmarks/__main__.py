@@ -35,6 +35,8 @@ TABLES = {
     "overhead": ("overhead", ONE_THREAD, False),
     "promotion": ("promotion", {}, False),
     "demo": ("demo", {}, False),
+    "logs": ("logs", {}, False),
+    "validation": ("validation", {"TQDM_DISABLE": "1"}, False),
 }
 
 for name in sys.argv[1:] or TABLES:

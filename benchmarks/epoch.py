@@ -25,7 +25,7 @@ def in_dimensions(dim: int, **settings: object) -> GameConfig:
 
 
 GAMES = {
-    "Table 2": GameConfig(),
+    "The default game": GameConfig(),
     "2 dimensions": in_dimensions(2),
     "32 dimensions": in_dimensions(32),
     "64 dimensions": in_dimensions(64),

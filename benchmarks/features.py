@@ -22,7 +22,7 @@ SIZES = {
     "600 × 100, 16 dimensions": USUAL.replace(
         group_sizes=(300, 150, 90, 60), n_creators=100, dim=16, cluster_std=0.28
     ),
-    "Table 2": USUAL,
+    "The default game": USUAL,
     "Ten times the users": USUAL.replace(group_sizes=[10 * size for size in USUAL.group_sizes]),
 }
 PARTS = {

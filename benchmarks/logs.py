@@ -1,4 +1,7 @@
-"""`cext3 creators` and `compare` on large logs: time and peak memory of the whole process."""
+"""`cext3 creators` and `compare` on large logs: time and peak memory of the whole process.
+
+`python -m benchmarks.logs LOG` times `compare` on that file beside release 0.1.0.
+"""
 
 import os
 import subprocess
@@ -12,6 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 from scipy.special import softmax
 
+from benchmarks.release import HEADER, checkouts, compared
 from benchmarks.timing import print_table
 
 CREATORS, ITEMS_EACH, ROWS_EACH, TASTES = 10_000, 10, 50, 500
@@ -45,7 +49,17 @@ def measure(*words: str | Path) -> tuple[float, int]:
     return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def main() -> None:
+def beside_release(log: Path) -> None:
+    command = "-m", "cext3", "compare", log.absolute()
+    with checkouts() as both:
+        rows = [
+            [run, *compared([each.timed(*command) for each in both])]
+            for run in ("With cold caches", "Again")
+        ]
+    print_table([f"`compare {log.name}`", *HEADER], rows)
+
+
+def large_logs() -> None:
     table = []
     with tempfile.TemporaryDirectory() as folder:
         for rows in (1_000_000, 10_000_000):
@@ -59,4 +73,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:]:
+        beside_release(Path(sys.argv[1]))
+    else:
+        large_logs()

@@ -23,6 +23,8 @@ _KEPT_APART = 0.08
 _FEW_USERS, _SMALL_SHARE = 20, 0.03
 """A gap's gain must be spread over about this many users, and this share of them."""
 _LOWERINGS = 3
+_SAME_SEGMENT = 0.5
+"""What the rest of a gap's segment then counts for, so that the list is varied."""
 _ACTIVITY_RANGE = 1 / 4, 4
 
 
@@ -149,6 +151,7 @@ def find_gaps(platform: Platform, count: int, rng: np.random.Generator) -> list[
         )
         nearby = distances(best[None], tastes)[0].argsort()[: round(_KEPT_APART * len(distinct))]
         demand[np.isin(by_user, [*served, *nearby])] = 0
+        demand[groups[chosen] == gaps[-1].segment] *= _SAME_SEGMENT
     return sorted(gaps, key=lambda gap: -gap.priority)
 
 

@@ -181,12 +181,12 @@ def tally(found: list[bool]) -> str:
 
 
 def judged(log: pd.DataFrame, loss: pd.Series | None = None) -> list[str]:
-    first = fitted(log, seed=5)
+    first = fitted(log, seed=8)
     model = {"relevance": first.selection.kind, "dimensions": first.selection.dimensions}
-    fits = [first, *(fitted(log, seed=seed, **model) for seed in (6, 7))]
+    fits = [first, *(fitted(log, seed=seed, **model) for seed in (9, 10))]
     return [
         tally([hit for fit in fits for hit in gaps_found(fit)]),
-        tally(gaps_found_anew(log, first, seed=5, **model)),
+        tally(gaps_found_anew(log, first, seed=8, **model)),
         *predictions(log, loss, **model),
     ]
 

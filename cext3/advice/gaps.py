@@ -165,5 +165,6 @@ def _activity(platform: Platform, users: Indices, neighbours: Indices) -> Array:
     """Return how many creators the users around each of these engage with, beside what is usual."""
     if not isinstance(platform, FittedPlatform):
         return np.ones(len(users))
-    counts = np.log(np.diff(platform.log.engagement.indptr)[users])
-    return np.exp(counts[neighbours].mean(axis=1) - counts.mean())
+    counts = np.diff(platform.log.engagement.indptr)[users]
+    # Medians, or a few users with a row or two would make a gap wherever they happen to lie.
+    return np.median(counts[neighbours], axis=1) / np.median(counts)

@@ -77,6 +77,14 @@ def test_a_gaps_gain_is_that_of_a_creator_there():
     assert gap["matches_pct"] == pytest.approx(25, abs=0.1)
 
 
+def test_a_few_users_with_one_row_are_no_unmet_demand():
+    rows = known_game(0, rows=400, group_sizes=(300, 200, 100), n_creators=40).log
+    rows = rows.sort_values("plays", ascending=False).groupby("user_id").head(10)
+    idle = rows["user_id"].duplicated() & (rows["user_id"] % 20 == 0)
+    gaps = creators(rows[~idle], **MODEL).tables["gaps"]
+    np.testing.assert_allclose(gaps["activity"], 1)
+
+
 @pytest.mark.parametrize("budget", [0.01, 100, 123_456_789.01])
 def test_a_budget_is_shared_to_the_cent(budget):
     shares = np.random.default_rng(0).dirichlet(np.full(1000, 0.1))

@@ -90,10 +90,11 @@ def select(
         rung = begun = DIMENSIONS.index(start)
         while rung + 1 < len(ladder) and beats(ladder[rung + 1], ladder[rung]):
             rung += 1
-        # Too few dimensions understate the sharpness, while spare ones do little harm.
-        while 0 < rung <= begun and beats(ladder[rung - 1], ladder[rung], 2):
+        while 0 < rung <= begun and beats(ladder[rung - 1], ladder[rung]):
             rung -= 1
-        return ladder[rung]
+        # Too few dimensions understate the sharpness, while spare ones do little harm.
+        is_unclear = rung < begun and not beats(ladder[rung], ladder[begun], 2)
+        return ladder[begun if is_unclear else rung]
 
     popularity: tuple[Kind, int] = ("distance", 0)
     best = best_size(*first)

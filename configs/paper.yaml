@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../study.schema.json
-# Both papers at their full budgets, and what goes beyond them: about 7 core-hours where an
-# epoch takes 0.6 ms. Table 5's cells run first.
+# Both papers at their full budgets, and what goes beyond them: about 8 core-hours where an
+# epoch takes 0.75 ms. Table 5's cells run first.
 name: paper
 seeds: [0, 1, 2, 3, 4]
 test_episodes: 20

@@ -35,14 +35,14 @@ def test_a_recomputed_cell_agrees_with_the_summary(summary, tmp_path):
     assert score(ours).mean() == pytest.approx(score(theirs).mean(), abs=5e-4)
 
 
-def test_the_published_sparse_is_the_reading_with_random_angles(summary):
+def test_the_published_sparse_is_the_ring(summary):
     published = summary.welfare.sel({"method": "uir", "environment": "sparse", "seed": 0})[0, 0]
     first = {
         name: Simulator(ENVIRONMENTS[name], episode_seed(0, "test", 0)).run_epoch().welfare
         for name in ("sparse", "sparse_random")
     }
-    assert first["sparse_random"] == pytest.approx(float(published), abs=1e-5)
-    assert first["sparse"] != pytest.approx(float(published), abs=1e-3)
+    assert first["sparse"] == pytest.approx(float(published), abs=1e-5)
+    assert first["sparse_random"] != pytest.approx(float(published), abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["table5", "mechanisms"])

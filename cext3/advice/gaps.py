@@ -88,7 +88,7 @@ def _capped_gain(relevance: Any, share: Any, gain: Any, most: float) -> Any:
 
 
 def find_gaps(platform: Platform, count: int, rng: np.random.Generator) -> list[Gap]:
-    """Place ordinary newcomers one by one, each for the users that the others left."""
+    """Place newcomers one by one, each for the users that the others left."""
     everyone, fitted = mass_of(platform), isinstance(platform, FittedPlatform)
     distinct = rng.permutation(len(everyone))[:_USERS]
     chosen = np.resize(distinct, _USERS if fitted else len(distinct))

@@ -50,15 +50,14 @@ class Estimate:
                 return spec
         return None
 
-    def _text(self, interval: Interval, spec: str | None) -> str:
-        return interval.text(spec or self.spec, self.unit)
-
     def point(self) -> str:
         """Return the mean alone, as in `+0.52%`."""
         mean = self.interval.mean
         is_clear = self.interval.low > 0 or self.interval.high < 0
         spec = Estimate(Interval(mean, mean, mean), self.spec)._spec_that_shows_ends()
-        return self._text(Interval(mean, np.nan, np.nan), spec if is_clear else None)
+        return Interval(mean, np.nan, np.nan).text(
+            spec if is_clear and spec else self.spec, self.unit
+        )
 
     def __str__(self) -> str:
-        return self._text(self.interval, self._spec_that_shows_ends())
+        return self.interval.text(self._spec_that_shows_ends() or self.spec, self.unit)

@@ -36,10 +36,10 @@ mechanisms:
   hmt: {reference: uir_top20}
 
 comparisons:
-  # Table 5 under both readings of the sparse game.
-  sparse_readings:
+  # Table 5's last column, under the other reading of the sparse game.
+  sparse_random:
     blocks:
-      - environments: [sparse, sparse_random]
+      - environments: [sparse_random]
         methods: [no_intervention, cmaes, ppo, sac, td3, groupwise, planner]
 
   # `groupwise`, less one thing at a time.

@@ -1,5 +1,8 @@
 """Content gaps: the places where one more creator would add most."""
 
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,72 +90,98 @@ def _capped_gain(relevance: Any, share: Any, gain: Any, most: float) -> Any:
     return np.minimum(np.maximum(gain, 0.0), most)
 
 
-def find_gaps(platform: Platform, count: int, rng: np.random.Generator) -> list[Gap]:
-    """Place newcomers one by one, each for the users that the others left."""
-    everyone, fitted = mass_of(platform), isinstance(platform, FittedPlatform)
-    distinct = rng.permutation(len(everyone))[:_USERS]
-    chosen = np.resize(distinct, _USERS if fitted else len(distinct))
-    users, mass = platform.users(chosen, rng), everyone[chosen]
-    mass *= len(everyone) / mass.sum()
-    newcomer = _Newcomer(platform, users.reshape(_DRAWS if fitted else 1, -1, users.shape[1]), rng)
-    space = CONTENT_SPACES(platform.config.content_space)
-    crowd = max(min(len(distinct) // 20, _FEW_USERS), round(_SMALL_SHARE * len(distinct)), 1)
-    places = platform.base.population.users[distinct]
-    neighbours, tastes = _nearest(places, crowd), space.project(places)
-    starts = space.project(places[neighbours[:_STARTS]].mean(axis=1))
-    activity = _activity(platform, distinct, neighbours)
-    # The fit explains whom users choose, and not how often, so it overrates the offer to those who
-    # choose little. A newcomer would then win more of their matches, and add more in each.
-    unmet = activity.clip(*_ACTIVITY_RANGE) ** -2
-    demand = mass * np.resize(unmet, len(chosen))
-    groups = platform.base.population.groups
-    sizes = np.bincount(groups, everyone) / everyone.sum()
+class _Search:
+    """A sample of users, each drawn several times if its position is uncertain."""
 
-    nudges = _NUDGE * np.eye(users.shape[1] + 1, users.shape[1], -1)
-    by_user = np.arange(len(chosen)) % len(distinct)
+    def __init__(self, platform: Platform, rng: np.random.Generator) -> None:
+        everyone, fitted = mass_of(platform), isinstance(platform, FittedPlatform)
+        population = platform.base.population
+        self._n_users = len(everyone)
+        self._sample = sample = rng.permutation(len(everyone))[:_USERS]
+        self._by_user = np.arange(_USERS if fitted else len(sample)) % len(sample)
+        self._groups = population.groups[sample]
+        self._sizes = np.bincount(population.groups, everyone) / everyone.sum()
 
-    gaps: list[Gap] = []
-    while len(gaps) < count and demand.any():
-        # Without a cap, the best place is beside a few users whom nobody serves. The cap falls
-        # toward the level at which the best place's gain is that of a crowd who all reach it.
+        drawn = sample[self._by_user]
+        users, self._mass = platform.users(drawn, rng), everyone[drawn]
+        self._mass *= len(everyone) / self._mass.sum()
+        parts = users.reshape(_DRAWS if fitted else 1, -1, users.shape[1])
+        self._newcomer = _Newcomer(platform, parts, rng)
+
+        self._space = CONTENT_SPACES(platform.config.content_space)
+        self._crowd = max(min(len(sample) // 20, _FEW_USERS), round(_SMALL_SHARE * len(sample)), 1)
+        places = population.users[sample]
+        neighbours, self._tastes = _nearest(places, self._crowd), self._space.project(places)
+        self._starts = self._space.project(places[neighbours[:_STARTS]].mean(axis=1))
+        self._activity = _activity(platform, sample, neighbours)
+        # The fit explains whom users choose, and not how often, so it overrates the offer to those
+        # who choose little. A newcomer would then win more of their matches, and add more in each.
+        self._demand = self._mass * (self._activity.clip(*_ACTIVITY_RANGE) ** -2)[self._by_user]
+
+    def gaps(self) -> Iterator[Gap]:
+        """Place newcomers one by one, each for the users that the others left."""
+        while self._demand.any():
+            cap = self._cap()
+            position = self._climb(PayRule(_capped_gain, (cap,)))
+            uncapped = self._newcomer.gains(position).clip(0)
+            gains = np.bincount(self._by_user, self._demand * uncapped.clip(0, cap)).astype(float)
+            if gains.sum() <= 1e-7 * self._n_users:
+                return
+            ranked = np.sort(gains)[::-1]
+            least = ranked[np.searchsorted(ranked.cumsum(), _SERVED * gains.sum())]
+            served = np.flatnonzero(gains >= least)
+            gap = self._described(position, uncapped, gains, served)
+            yield gap
+            self._set_aside(gap, served)
+
+    def _cap(self) -> float:
+        """Return the most that one user's gain may count.
+
+        Without a cap, the best place is beside a few users whom nobody serves. The cap falls
+        toward the level at which the best place's gain is that of a crowd who all reach it.
+        """
         rule = USERS_GAIN
         for _ in range(_LOWERINGS):
-            best_gain = newcomer.pay(starts, rule, demand).max()
-            most = best_gain * len(distinct) / len(everyone) / crowd
-            rule = PayRule(_capped_gain, (most,))
-        points = starts[np.argsort(-newcomer.pay(starts, rule, demand))[:_CLIMBERS]]
+            best_gain = self._newcomer.pay(self._starts, rule, self._demand).max()
+            cap = best_gain * len(self._sample) / self._n_users / self._crowd
+            rule = PayRule(_capped_gain, (cap,))
+        return cap
+
+    def _climb(self, rule: PayRule) -> Array:
+        """Return the best place that gradient ascent reaches from the best starts."""
+        pay = partial(self._newcomer.pay, rule=rule, weights=self._demand)
+        points = self._starts[np.argsort(-pay(self._starts))[:_CLIMBERS]]
+        nudges = _NUDGE * np.eye(points.shape[1] + 1, points.shape[1], -1)
         for length in _STEPS:
-            nudged = newcomer.pay(points[:, None] + nudges, rule, demand)
-            slope = space.along(points, nudged[:, 1:] - nudged[:, :1])
-            points = space.project(points + length * unit_length(slope))
-        best = points[newcomer.pay(points, rule, demand).argmax()]
-        uncapped = newcomer.gains(best).clip(0)
-        gains = np.bincount(by_user, demand * uncapped.clip(0, most)).astype(float)
-        if gains.sum() <= 1e-7 * len(everyone):
-            break
-        ranked = np.sort(gains)[::-1]
-        least = ranked[np.searchsorted(ranked.cumsum(), _SERVED * gains.sum())]
-        served = np.flatnonzero(gains >= least)
-        matches = newcomer.pay(best[None], Exposure().rule(), mass)[0]
-        audience = np.bincount(by_user, mass)[served].sum()
-        shares = np.bincount(groups[distinct], gains, len(sizes)) / gains.sum()
-        gaps.append(
-            Gap(
-                position=best,
-                segment=int(rel_entr(shares, sizes).argmax()),
-                gain=uncapped @ (mass * (demand > 0)),
-                activity=np.average(activity, weights=gains),
-                priority=gains.sum(),
-                matches=matches,
-                audience=audience,
-                users=distinct[served],
-                weights=gains[served],
-            )
+            nudged = pay(points[:, None] + nudges)
+            slope = self._space.along(points, nudged[:, 1:] - nudged[:, :1])
+            points = self._space.project(points + length * unit_length(slope))
+        return points[pay(points).argmax()]
+
+    def _described(self, position: Array, uncapped: Array, gains: Array, served: Indices) -> Gap:
+        shares = np.bincount(self._groups, gains, len(self._sizes)) / gains.sum()
+        return Gap(
+            position=position,
+            segment=int(rel_entr(shares, self._sizes).argmax()),
+            gain=uncapped @ (self._mass * (self._demand > 0)),
+            activity=np.average(self._activity, weights=gains),
+            priority=gains.sum(),
+            matches=self._newcomer.pay(position[None], Exposure().rule(), self._mass)[0],
+            audience=np.bincount(self._by_user, self._mass)[served].sum(),
+            users=self._sample[served],
+            weights=gains[served],
         )
-        nearby = distances(best[None], tastes)[0].argsort()[: round(_KEPT_APART * len(distinct))]
-        demand[np.isin(by_user, [*served, *nearby])] = 0
-        demand[groups[chosen] == gaps[-1].segment] *= _SAME_SEGMENT
-    return sorted(gaps, key=lambda gap: -gap.priority)
+
+    def _set_aside(self, gap: Gap, served: Indices) -> None:
+        by_distance = distances(gap.position[None], self._tastes)[0].argsort()
+        nearby = by_distance[: round(_KEPT_APART * len(self._sample))]
+        self._demand[np.isin(self._by_user, [*served, *nearby])] = 0
+        self._demand[self._groups[self._by_user] == gap.segment] *= _SAME_SEGMENT
+
+
+def find_gaps(platform: Platform, count: int, rng: np.random.Generator) -> list[Gap]:
+    """Return up to `count` gaps, from the most pressing."""
+    return sorted(islice(_Search(platform, rng).gaps(), count), key=lambda gap: -gap.priority)
 
 
 def _nearest(points: Array, count: int) -> Indices:

@@ -25,19 +25,28 @@ def overview(manifest: Manifest, root: Path) -> str:
 
 
 def _main_table(grid: Grid, summary: xr.Dataset) -> list[str]:
+    # Beside the study's reference, such a method would be credited with what its baseline gains.
+    own_references = {
+        e.method: e.own_reference for e in grid.entries if grid.reference and e.own_reference
+    }
+
+    def label(method: str) -> str:
+        return f"{method} over {own_references[method]}" if method in own_references else method
+
     def entry(method: str, environment: str) -> str:
         scores = summary.score.sel(environment=environment)
         own = scores.sel({"method": method}).values
         if grid.reference is None:
             return f"{own.mean():.4f}"
-        gain = gain_interval(own, scores.sel({"method": grid.reference}).values).mean
+        reference = own_references.get(method, grid.reference)
+        gain = gain_interval(own, scores.sel({"method": reference}).values).mean
         return f"{round(gain, 1) + 0.0:+.1f}%"
 
     others = [method for method in grid.methods if method != grid.reference]
     methods = others[:_MOST_METHODS]
     levers = {entry.method: LEVERS[entry.lever] for entry in grid.entries}
     columns = [
-        _padded(["method", *methods], "<"),
+        _padded(["method", *map(label, methods)], "<"),
         _padded(["changes", *(levers[method] for method in methods)], "<"),
     ]
     for environment in grid.environments:

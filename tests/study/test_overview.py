@@ -29,3 +29,15 @@ def test_a_large_study_still_fits_a_terminal(tmp_path, reference, first, last):
     assert len(lines) < 24 and max(map(len, lines)) <= 80
     assert "and the rest" in lines[0]
     assert (lines[2].split()[-1], lines[-3].split()[-1]) == (first, last)
+
+
+def test_a_method_is_set_beside_its_own_reference(tmp_path):
+    methods = {"uir": {}, "top": {"base": "uir", "top_k": 20}, "smt": {"reference": "top"}}
+    manifest = Plan(Study(seeds=(0,), methods=methods, environments=["ideal"]), tmp_path).manifest
+    labels = {"method": list(methods), "environment": ["ideal"]}
+    scores = np.ones((3, 1, 1, 2)) * np.reshape([1, 2, 3], (3, 1, 1, 1))
+    summary = xr.Dataset({"score": ((*labels, "seed", "episode"), scores)}, labels)
+    write_netcdf(summary, tmp_path / manifest.results / "summary.nc")
+    *_, top, smt, _ = (line.split() for line in overview(manifest, tmp_path).splitlines())
+    assert top == ["top", "matching", "+100.0%"]
+    assert smt == ["smt", "over", "top", "matching", "+50.0%"]

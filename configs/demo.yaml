@@ -50,7 +50,7 @@ comparisons:
           one_environment: {base: ppo, n_envs: 1}
 
   # Pay rules under other models of creators, at an equal total payout.
-  worlds:
+  small_markets:
     across_worlds: true
     reference: no_intervention
     blocks:

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cext3.advice.comparison import BASELINE
-from cext3.advice.labels import font_for, short_segment
+from cext3.advice.labels import short_segment
 from cext3.advice.verdict import Recommendation, gain, labels, played_everywhere, with_resampled
+from cext3.report.fonts import font_for
 from cext3.report.style import PALETTE, colours, error_bars, panels, plot_intervals, plot_points
 from cext3.report.table import Table
 

@@ -11,9 +11,10 @@ from matplotlib.patheffects import withStroke
 from scipy.ndimage import gaussian_filter
 
 from cext3.advice.gaps import Gap
-from cext3.advice.labels import font_for, shortened
+from cext3.advice.labels import shortened
 from cext3.advice.platform import Platform
 from cext3.game.population import Array
+from cext3.report.fonts import font_for
 from cext3.report.style import PALETTE, panels
 
 _USERS, _CREATORS, _CANDIDATE_LABELS, _LABELS = 20_000, 1_000, 300, 22

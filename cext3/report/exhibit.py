@@ -7,7 +7,7 @@ from typing import Any, Literal
 from cext3.study.manifest import Manifest
 
 Kind = Literal["table", "figure", "animation"]
-ENDINGS = {"table": ("csv", "md", "tex"), "figure": ("png", "pdf"), "animation": ("gif",)}
+ENDINGS = {"table": ("csv", "md", "tex"), "figure": ("png", "pdf"), "animation": ("gif", "pdf")}
 LAST_STEP = "claims_and_report"
 
 

@@ -107,10 +107,10 @@ def _varied_leaders(found: GridResults, rankings: Sequence[Ranking]) -> Markup:
         listed((name(method) for method, _ in firsts.most_common()), "or"),
         _level(found, ((ranking.methods[0], ranking.environment) for ranking in rankings)),
     )
-    margin = (
-        f"But none is clearly ahead in all of them. The first leads the second by {_change(leads)}."
-    )
-    return paragraph([text, margin if leads else ""])
+    if not leads:
+        return text
+    margin = f"Within an environment, the first leads the second by {_change(leads)}."
+    return paragraph([text, "No one method is clearly ahead in all of them.", margin])
 
 
 def _ranked(found: GridResults, entries: Sequence[Entry], most_groups: int) -> Markup:

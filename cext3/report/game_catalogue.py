@@ -157,7 +157,7 @@ def _positions(listing: _Listing) -> Iterator[Exhibit]:
         place,
         with_pay,
         title="Creators on the move, animated",
-        caption=plane,
+        caption=f"{plane} The PDF has the last epoch.",
         obstacle=hidden or _needs(with_pay, "no_intervention, uir or marginal"),
     )
 

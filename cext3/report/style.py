@@ -178,10 +178,9 @@ def mark_as_demo(figure: Figure) -> None:
     figure.suptitle(f"{label}\n{title}" if title else label, fontsize=9, color="0.25")
 
 
-def save_figure(figure: Figure, stem: Path) -> None:
-    """Write `stem` as .png and .pdf."""
+def save_figure(figure: Figure, stem: Path, endings: Iterable[str] = ("png", "pdf")) -> None:
     from cext3.report.figure_files import figure_files
 
-    for ending, content in figure_files(figure).items():
+    for ending, content in figure_files(figure, endings).items():
         with replacing(stem.with_name(f"{stem.name}.{ending}")) as partial:
             partial.write_bytes(content)

@@ -92,7 +92,7 @@ def test_a_lead_within_noise_is_called_so(scored):
 def test_no_method_is_best_by_a_sum_over_environments(scored):
     answer = said(scored(GAINS | {"marginal": (9, 4)}), headlines_only=True)
     assert "marginal or marginal_soft comes first, at +5.00% to +9.00%" in answer
-    assert "none is clearly ahead in all of them" in answer
+    assert "No one method is clearly ahead in all of them" in answer
 
 
 def test_no_method_wins_if_none_clearly_gains(scored):

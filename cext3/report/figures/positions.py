@@ -24,8 +24,9 @@ from cext3.report.figures.plane import (
     draw_users,
     group_colours,
 )
+from cext3.report.fonts import add_missing_fonts
 from cext3.report.results import Results
-from cext3.report.style import panels
+from cext3.report.style import panels, save_figure
 
 
 def _counts(axes: Axes, cell: xr.Dataset) -> None:
@@ -88,6 +89,8 @@ class Animation:
     frames: Sequence[int]
 
     def save(self, stem: Path) -> None:
+        """Write `stem` as .gif, and its last frame as .pdf."""
+        add_missing_fonts(self.figure)
         self.figure.set_dpi(100)
         canvas = FigureCanvasAgg(self.figure)
         for artist in self.moving:
@@ -109,6 +112,9 @@ class Animation:
             first.save(
                 partial, "GIF", save_all=True, append_images=rest, duration=durations, loop=0
             )
+        for artist in self.moving:
+            artist.set_animated(False)
+        save_figure(self.figure, stem, ["pdf"])
 
 
 def animation(results: Results, environment: str, methods: Sequence[str]) -> Animation:

@@ -74,7 +74,7 @@ def figure_html(
 def image_html(
     files: dict[str, bytes], name: str, title: str, caption: str = "", label: str = ""
 ) -> Markup:
-    """As `figure_html`, from files by their endings: `png` and `pdf`, or `gif` alone."""
+    """As `figure_html`, from files by their endings: `png` or `gif`, and `pdf`."""
     ending = "png" if "png" in files else "gif"
     with Image.open(BytesIO(files[ending])) as image:
         # At this many CSS pixels to the inch, a figure's lettering is the size of a table's.

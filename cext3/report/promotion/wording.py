@@ -4,9 +4,10 @@ from cext3.report.exhibit import Section
 from cext3.report.promotion import FINDINGS
 
 SLIDES = {
-    "The slides": "Yumou Liu, Zhenzhe Zheng, Jiang Rong, Yao Hu, Fan Wu and Guihai Chen (2026), "
-    "“Guiding the Recommender: Information-Aware Auto-Bidding for Content Promotion”, arXiv "
-    "2601.20422. They bid for promoted impressions by what these teach a click model."
+    "The slides": "A presentation of Yumou Liu, Zhenzhe Zheng, Jiang Rong, Yao Hu, Fan Wu and "
+    "Guihai Chen (2026), “Guiding the Recommender: Information-Aware Auto-Bidding for Content "
+    "Promotion”, arXiv 2601.20422. They bid for promoted impressions by what these teach a click "
+    "model."
 }
 
 _CLICK_MODEL = {

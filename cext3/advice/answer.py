@@ -32,8 +32,8 @@ class Section(NamedTuple):
         wrapper = textwrap.TextWrapper(
             _WIDTH, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
         )
-        rows = _aligned_rows(self.table) if self.table else []
-        return "\n".join([self.title, *rows, *map(wrapper.fill, self.sentences)])
+        rows, sentences = self.table.plain_text() if self.table else ([], self.sentences)
+        return "\n".join([self.title, *_aligned(rows), *map(wrapper.fill, sentences)])
 
     def html(self) -> str:
         table = self.table.html() if self.table else ""
@@ -100,8 +100,7 @@ def _cells_taken(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in visible)
 
 
-def _aligned_rows(table: Table) -> list[str]:
-    rows = table.cells
+def _aligned(rows: list[list[str]]) -> list[str]:
     widths = [max(map(_cells_taken, column)) for column in zip(*rows, strict=True)]
     return [
         "".join(

@@ -13,8 +13,8 @@ from cext3.atomic import write_text
 from cext3.report.estimate import Estimate
 from cext3.study.statistics import Interval
 
-LOSS_MARK = "▼"
-_MARKS_NOTE = f"Bold marks a clear gain and {LOSS_MARK} a clear loss: the interval leaves out zero."
+GAIN_MARK, LOSS_MARK = "▲", "▼"
+_MARKS_NOTE = f"%s marks a clear gain and {LOSS_MARK} a clear loss: the interval leaves out zero."
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -99,13 +99,20 @@ class Table:
         }
 
     @cached_property
+    def _gains(self) -> set[tuple[int, int]]:
+        return {cell for cell, outcome in self._outcomes.items() if outcome > 0}
+
+    @cached_property
     def _losses(self) -> set[tuple[int, int]]:
         return {*self.losses, *(cell for cell, outcome in self._outcomes.items() if outcome < 0)}
 
     @property
     def footnotes(self) -> list[str]:
         """The notes, and the meaning of any marks."""
-        return [*self.notes, _MARKS_NOTE] if self._outcomes else list(self.notes)
+        return self._footnotes("Bold")
+
+    def _footnotes(self, gain_mark: str) -> list[str]:
+        return [*self.notes, _MARKS_NOTE % gain_mark] if self._outcomes else list(self.notes)
 
     @cached_property
     def cells(self) -> list[list[str]]:
@@ -117,10 +124,16 @@ class Table:
 
     def _escaped(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
         rows = [list(map(escape, row)) for row in self.cells]
-        gains = (cell for cell, outcome in self._outcomes.items() if outcome > 0)
-        for row, column in {*self.bold, *gains}:
+        for row, column in {*self.bold, *self._gains}:
             rows[row + 1][column] = bold % rows[row + 1][column]
         return rows
+
+    def plain_text(self) -> tuple[list[list[str]], list[str]]:
+        """Return the cells and the footnotes for a terminal, where a mark stands in for bold."""
+        rows = [list(row) for row in self.cells]
+        for row, column in self._gains:
+            rows[row + 1][column] += f" {GAIN_MARK}"
+        return rows, self._footnotes(GAIN_MARK)
 
     def csv(self) -> str:
         safe = self.data.map(_for_spreadsheet).rename(columns=_for_spreadsheet)

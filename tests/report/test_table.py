@@ -51,5 +51,7 @@ def test_every_format_marks_gains_and_losses():
     assert f"| **{text}** | {text} ▼ |" in table.markdown()
     assert [table.latex().count(mark) for mark in (r"\textbf", r"\bigtriangledown$ \\")] == [1, 1]
     assert [table.html().count(mark) for mark in ("<strong>", 'class="loss"', "▼")] == [1, 1, 1]
+    (_, row), (note,) = table.plain_text()
+    assert row == [f"{text} ▲", f"{text} ▼"] and note.startswith("▲ marks a clear gain")
     assert "▼" not in table.unjudged().markdown()
     assert table.csv() == "zero\n0\n"

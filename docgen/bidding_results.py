@@ -57,15 +57,16 @@ def fisher_lead_unseen(published: Published) -> str:
 
 
 def fisher_headline(published: Published) -> str:
-    ratios = _read(published, "selection_unseen_fisher", "against").ratio_of_auc_gains
-    coverage, gated, entropy = (
-        number(ratios[name], ".1f") or "an uncertain number of"
-        for name in ("Coverage, label-free", "Coverage, label-free, gated", "Entropy")
-    )
-    return (
-        f"{coverage} times as much as the slides' label-free coverage, {gated} times their gated "
-        f"coverage and {entropy} times entropy"
-    )
+    data = _read(published, "selection_unseen_fisher", "against")
+
+    def lead(rival: str, words: str) -> str:
+        ratio = number(data.ratio_of_auc_gains[rival], ".1f") or "an uncertain number of"
+        doubt = "" if data.auc_difference_low[rival] > 0 else " (within noise)"
+        return f"{ratio} times {words}{doubt}"
+
+    coverage = lead("Coverage, label-free", "as much as the slides' label-free coverage")
+    gated = lead("Coverage, label-free, gated", "their gated coverage")
+    return f"{coverage}, {gated} and {lead('Entropy', 'entropy')}"
 
 
 def budget_eta(published: Published) -> str:

@@ -90,7 +90,7 @@ def unused(
     print(*files, sep="\n", end="\n" if files else "")
     if remove:
         remove_files(files)
-    outcome = "Removed" if remove else "No study uses"
+    outcome = "Removed" if remove else "Unused:"
     print(f"{outcome} {len(files)} files, {size:.1f} MB.")
 
 

@@ -173,7 +173,7 @@ sweep:
     test_episodes: 5
     reference: no_intervention
     environments: [ideal]
-    methods: [uir, planner, user_uir, brm, marginal, marginal_soft, central, smt, hmt]
+    methods: [uir, planner, user_uir, brm, marginal, marginal_soft, robust_pay, central, smt, hmt]
     environment_grid: &map
       temperature: [0.01, 0.03, 0.1, 0.3]
       n_creators: [50, 200, 800]
@@ -190,7 +190,7 @@ sweep:
         dim: 16
         cluster_std: 0.28
         creator_init_std: 0.17
-    methods: [uir, marginal, marginal_soft]
+    methods: [uir, marginal, marginal_soft, robust_pay]
     environment_grid: *map
 
   # The slides' Theorem 5, in the creator game.

@@ -179,7 +179,7 @@ def _cost(found: GridResults, method: str) -> str:
     )
 
 
-def _findings(found: GridResults) -> Iterator[Finding]:
+def _findings(found: GridResults, grid: str) -> Iterator[Finding]:
     comparable = contrasts.like_for_like(found)
     methods = by_method(contrasts.rivals(found))
     # A method that changes matching in any world is set apart in all.
@@ -192,14 +192,15 @@ def _findings(found: GridResults) -> Iterator[Finding]:
     if incentives:
         opening = sentence(
             "Of {} that neither place creators nor change how many a user is matched among, {} "
-            "without a clear loss in any world.",
+            "in some world and clearly {} in none.",
             counted(len(incentives), "method"),
             sentence("{} {}", names(sure), "gains" if len(sure) == 1 else "gain")
             if sure
             else "none gains",
+            "lose" if len(sure) > 1 else "loses",
         )
         records = (part for m in sure for part in (_record(found, methods[m]), _cost(found, m)))
-        yield Finding("What holds across worlds?", paragraph([opening, *records]), True)
+        yield Finding(f"What holds across worlds ({grid})?", paragraph([opening, *records]), True)
     for method, entries in methods.items():
         causes = contrasts.confound_notes(found, entries)
         topic = "For scale" if entries[0].lever == "placement" else ""
@@ -209,4 +210,4 @@ def _findings(found: GridResults) -> Iterator[Finding]:
 
 def findings(results: Results, grid: str) -> list[Finding]:
     found = results.of(grid)
-    return lacks_intervals(found) or list(_findings(found))
+    return lacks_intervals(found) or list(_findings(found, grid))

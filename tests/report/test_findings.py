@@ -118,5 +118,5 @@ def test_across_worlds_one_clear_loss_rules_a_method_out(scored, monkeypatch):
     monkeypatch.setattr(worlds, "_cost", lambda *_: "")
     results = scored(GAINS | {"marginal": (40, -1), "td3": 0})
     headline = worlds.findings(results, "summary")[0].text
-    assert re.findall("<code>(.*?)</code> gains? without", headline) == ["marginal_soft"]
+    assert re.findall("<code>(.*?)</code> gains? in some", headline) == ["marginal_soft"]
     assert "<code>marginal</code>" not in headline and "smt" not in headline

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../study.schema.json
-# Both papers at their full budgets, and what goes beyond them: about 8 core-hours where an
+# Both papers at their full budgets, and what goes beyond them: about 7 core-hours where an
 # epoch takes 0.75 ms. Table 5's cells run first.
 name: paper
 seeds: [0, 1, 2, 3, 4]
@@ -58,8 +58,8 @@ comparisons:
           residual_action: {base: groupwise, action: residual}
           creator_summaries: {base: groupwise, observation: {creator_summaries: true}}
 
-  # The paper's learners at their own budgets, given three of `groupwise`'s choices. SAC, which
-  # they help, takes them one at a time.
+  # The paper's learners at their own budgets, given three of `groupwise`'s choices. SAC takes
+  # them one at a time.
   rescue:
     seeds: [0, 1, 2]
     blocks:

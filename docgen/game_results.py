@@ -39,6 +39,12 @@ VARIANTS = {
     "not_shared": "A perceptron, not shared by groups",
     "residual_action": "With the residual action",
     "creator_summaries": "Also seeing summaries of creators",
+    "ppo_shared": "`ppo` with all three",
+    "sac_absolute": "`sac` with the `absolute` action",
+    "sac_change": "`sac` with that and `reward: change`",
+    "sac_shared": "`sac` with all three",
+    "td3_shared": "`td3` with all three",
+    "groupwise_segments": "`groupwise` over `uir`, both on 100 segments",
     "sequential": "Creators move in turn",
     "mixed_start": "Creators start spread like the users",
     "noisy_sparse": "`sparse` with noisy moves",
@@ -182,7 +188,6 @@ def payoff_noise(published: Published) -> str:
 
 def _three_gains(data: pd.DataFrame) -> dict[str, pd.Series]:
     return {
-        "Environment": _named(data.environment),
         "End": intervals(data, "final_pct"),
         "Whole episode": intervals(data, "whole_episode_pct"),
         "Worst group": intervals(data, "worst_group_pct"),
@@ -191,7 +196,8 @@ def _three_gains(data: pd.DataFrame) -> dict[str, pd.Series]:
 
 def groupwise(published: Published) -> str:
     data = published["trade_offs"].query("method == 'groupwise'")
-    return columns(_three_gains(data)) + published.source("trade_offs")
+    cells = {"Environment": _named(data.environment), **_three_gains(data)}
+    return columns(cells) + published.source("trade_offs")
 
 
 def groupwise_headline(published: Published) -> str:
@@ -199,10 +205,26 @@ def groupwise_headline(published: Published) -> str:
     return f"{number(found.min(), '+.2f')} to {number(found.max(), '+.2f', '%')}"
 
 
-def objective(published: Published) -> str:
-    name = "sweep_objective_trade_offs"
-    data = published[name].query("method != 'uir'").sort_values("environment", kind="stable")
-    return columns({"Method": _named(data.method), **_three_gains(data)}) + published.source(name)
+def variants(comparison: str, published: Published) -> str:
+    """Lay out a comparison of learners in one environment."""
+    name = f"{comparison}_trade_offs"
+    data = published[name]
+    data = data[~data.method.str.startswith("uir")]
+    labels = _named(data.method.str.replace(r".*\((\w+)=(.*)\)", r"\1: \2", regex=True))
+    heading = f"In {code(data.environment.iloc[0])}"
+    return columns({heading: labels, **_three_gains(data)}) + published.source(name)
+
+
+def sparse_readings(published: Published) -> str:
+    other = published["sparse_random"]
+    ring = published["mechanisms"].query("environment == 'sparse' and method in @other.method")
+    data = pd.concat([ring, other], ignore_index=True)
+    gains = intervals(data, "vs_uir_pct")
+    is_uir = data.method == "uir"
+    rows = _named(data.method).mask(is_uir, "`uir`'s welfare")
+    cells = gains.mask(is_uir, numbers(data.welfare, ".3f"))
+    shown = crossed("Method", rows, _named(data.environment), cells)
+    return shown + published.source("mechanisms", "sparse_random")
 
 
 def segments(published: Published) -> str:
@@ -270,10 +292,12 @@ def field_games(published: Published) -> str:
     return columns(cells) + published.source(name)
 
 
-_PLAIN = ("table5", "ablations", "robustness", "groupwise_ablations", "rescue", "sparse_readings")
+_PLAIN = ("table5", "ablations", "robustness")
+_VARIANTS_OF_LEARNERS = ("groupwise_ablations", "rescue", "sweep_objective", "learned_segments")
 
 WRITERS: dict[str, Callable[[Published], str]] = {
     **{name: partial(gains, name) for name in _PLAIN},
+    **{name: partial(variants, name) for name in _VARIANTS_OF_LEARNERS},
     "papers_claims": partial(claims, "Paper"),
     "slides_claims": partial(claims, "Slides"),
     "robust_pay_range": partial(range_over_worlds, "robust_pay"),
@@ -283,7 +307,7 @@ WRITERS: dict[str, Callable[[Published], str]] = {
         for writer in (
             *(table5_beside_paper, checkpoints, unpaired, simplifications, mechanisms, equity),
             *(extensions, market_sweeps, payoff_noise, field_games),
-            *(groupwise, groupwise_headline, objective, segments),
+            *(groupwise, groupwise_headline, segments, sparse_readings),
             *(worlds_overall, robust_pay_by_world, worlds_side_effects),
         )
     },

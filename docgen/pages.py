@@ -1,8 +1,4 @@
-"""Fills the parts of a page that stand between `<!-- name -->` and `<!-- /name -->`.
-
-`<!-- name awaits table -->` keeps its hand-written text until that table is published. A
-part named `note` has no writer, and is then removed.
-"""
+"""Fills the parts of a page that stand between `<!-- name -->` and `<!-- /name -->`."""
 
 import re
 from collections.abc import Callable
@@ -21,21 +17,15 @@ WRITERS: dict[str, Callable[[Published], str]] = {
     **game_results.WRITERS,
     **bidding_results.WRITERS,
 }
-PART = re.compile(
-    r"<!-- (?P<name>\w+)(?: awaits (?P<awaited>\S+))? -->.*?<!-- /\1 -->(?P<gap>\n\n)?", re.DOTALL
-)
+PART = re.compile(r"<!-- (?P<name>\w+) -->.*?<!-- /\1 -->", re.DOTALL)
 
 
 def refreshed(page: str, published: Published) -> str:
     def fill(part: re.Match[str]) -> str:
         name = part["name"]
-        if part["awaited"] and part["awaited"] not in published:
-            return part[0]
-        if name == "note":
-            return ""
         text = WRITERS[name](published)
         if "\n" in text:
             text = f"\n\n{text.strip()}\n\n"
-        return f"<!-- {name} -->{text}<!-- /{name} -->{part['gap'] or ''}"
+        return f"<!-- {name} -->{text}<!-- /{name} -->"
 
     return PART.sub(fill, page)

@@ -16,9 +16,6 @@ _SAMPLE = re.compile(r"\w+ seeds? × \d+ test populations|Trials: \d+|\d+ trials
 class Published:
     folder: Path
 
-    def __contains__(self, name: str) -> bool:
-        return (self.folder / f"{name}.csv").exists()
-
     def __getitem__(self, name: str) -> pd.DataFrame:
         return pd.read_csv(self.folder / f"{name}.csv")
 

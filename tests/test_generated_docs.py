@@ -3,7 +3,6 @@
 import re
 import shutil
 
-import pandas as pd
 import pytest
 
 import cext3
@@ -30,7 +29,7 @@ def test_the_page_is_up_to_date(page):
 
 def test_markers_pair_up_and_every_writer_is_used():
     parts = [part for text in TEXTS.values() for part in PART.finditer(text)]
-    assert {part["name"] for part in parts} - {"note"} == set(WRITERS)
+    assert {part["name"] for part in parts} == set(WRITERS)
     for text in TEXTS.values():
         assert "<!--" not in PART.sub("", text)
         # Markdown takes a line that starts with a comment for HTML, and leaves it unformatted.
@@ -60,16 +59,6 @@ def test_two_swapped_rows_are_noticed_in_a_page_or_in_its_source(copy):
     data = copy["table5"].replace({"method": {"ppo": "sac", "sac": "ppo"}})
     data.to_csv(copy.folder / "table5.csv", index=False)
     assert refreshed(page, copy) == mislabelled
-
-
-def test_text_stands_until_the_table_that_it_awaits_is_published(copy):
-    page = (
-        "<!-- note awaits later -->\n\nOld.\n\n<!-- /note -->\n\n"
-        "<!-- table5 awaits later -->By hand.<!-- /table5 -->"
-    )
-    assert refreshed(page, copy) == page
-    pd.DataFrame({"a": [1]}).to_csv(copy.folder / "later.csv")
-    assert refreshed(page, copy) == refreshed(TABLE5, copy)
 
 
 def test_the_api_describes_every_name_that_is_exported_or_that_the_manual_imports():

@@ -39,6 +39,9 @@ mechanisms:
 
 comparisons:
   ablations:
+    description: >-
+      Which of its parts does the paper's PPO need (section 7.4)? By default it sees the groups'
+      centres and corrects UIR's update.
     blocks:
       - environments: [ideal]
         methods:
@@ -49,8 +52,8 @@ comparisons:
           cold_start: {base: ppo, action: multiplicative, warm_start: false}
           one_environment: {base: ppo, n_envs: 1}
 
-  # Pay rules under other models of creators, at an equal total payout.
   small_markets:
+    description: Do pay rules gain under other models of creators, at an equal total payout?
     across_worlds: true
     reference: no_intervention
     blocks:
@@ -68,6 +71,7 @@ comparisons:
 
 sweep:
   mechanism_map:
+    description: Which gains survive other temperatures of matching and other numbers of creators?
     reference: no_intervention
     environments: [ideal]
     methods: [marginal, marginal_soft]

@@ -36,14 +36,18 @@ mechanisms:
   hmt: {reference: uir_top20}
 
 comparisons:
-  # Table 5's last column, under the other reading of the sparse game.
   sparse_random:
+    description: >-
+      Does the main result hold if the sparse game's centres lie at random angles? The paper does
+      not list them.
     blocks:
       - environments: [sparse_random]
         methods: [no_intervention, cmaes, ppo, sac, td3, groupwise, planner]
 
-  # `groupwise`, less one thing at a time.
   groupwise_ablations:
+    description: >-
+      What does our learner, groupwise, need for its gain? Each variant drops or changes one
+      thing.
     seeds: [0, 1, 2]
     blocks:
       - environments: [sparse]
@@ -58,9 +62,10 @@ comparisons:
           residual_action: {base: groupwise, action: residual}
           creator_summaries: {base: groupwise, observation: {creator_summaries: true}}
 
-  # The paper's learners at their own budgets, given three of `groupwise`'s choices. SAC takes
-  # them one at a time.
   rescue:
+    description: >-
+      Do the paper's learners beat UIR, at their own budgets, if given groupwise's action, a
+      reward for change and a shared network? SAC takes these one at a time.
     seeds: [0, 1, 2]
     blocks:
       - environments: [sparse]
@@ -75,8 +80,8 @@ comparisons:
           td3: {}
           td3_shared: {<<: *shared, base: td3}
 
-  # Whether learning still adds to UIR once the platform has fine segments.
   learned_segments:
+    description: Does learning still add to UIR once the platform has fine segments?
     seeds: [0, 1, 2]
     test_episodes: 10
     reference: uir_segments
@@ -86,9 +91,10 @@ comparisons:
           uir_segments: {base: uir, segments: 100}
           groupwise_segments: {base: groupwise, segments: 100}
 
-  # Section 7.4. `ppo` has both the centroids and the residual; `centroids_only` is also the
-  # multiplicative arm of the comparison of actions.
   ablations:
+    description: >-
+      Which of its parts does the paper's PPO need (section 7.4)? By default it sees the groups'
+      centres and corrects UIR's update.
     seeds: [0, 1, 2]
     blocks:
       - environments: [ideal]
@@ -100,8 +106,10 @@ comparisons:
           cold_start: {base: ppo, action: multiplicative, warm_start: false}
           one_environment: {base: ppo, n_envs: 1}
 
-  # What sections 5.3 and 8.2 say of parallel updates and of starting all creators in one place.
   simplifications:
+    description: >-
+      Does it matter that the paper's creators all move at once, and start in one place (sections
+      5.3 and 8.2)?
     seeds: [0, 1, 2]
     blocks:
       - methods: [no_intervention, uir, marginal]
@@ -110,8 +118,10 @@ comparisons:
           sequential: {base: ideal, updates: sequential}
           mixed_start: {base: ideal, creator_init: user_mixture}
 
-  # Sections 8.2 and 8.3.
   extensions:
+    description: >-
+      Does TD3 gain with the observations and actions that the paper proposes, or in harder games
+      (sections 8.2 and 8.3)?
     seeds: [0, 1, 2]
     blocks:
       - environments: [sparse]
@@ -137,8 +147,8 @@ comparisons:
           misclassified: {base: ideal, misclassification: 0.2}
           noisy_payoff: {base: ideal, payoff_noise: 0.05}
 
-  # What marginal pay keeps when the platform cannot apply it exactly.
   robustness:
+    description: What does marginal pay keep when the platform cannot apply it exactly?
     seeds: [0, 1, 2]
     blocks:
       - methods:
@@ -148,16 +158,18 @@ comparisons:
           score_noise_0.1: {base: marginal, score_noise: 0.1}
 
 sweep:
-  # Mean welfare against the worst group's.
   objective:
+    description: What does it cost in mean welfare to protect the worst-served group?
     seeds: [0, 1, 2]
     environments: [sparse]
     methods: [groupwise]
     method_grid:
       worst_group: [0, 0.03, 0.1, 0.2, 0.3, 1]
 
-  # The platform's own segments, with exact and with noisy measures of utility.
   segments:
+    description: >-
+      What does UIR gain on segments that the platform finds itself, with exact and with noisy
+      measures of utility?
     seeds: [0, 1, 2]
     test_episodes: 10
     environments: [ideal]
@@ -169,6 +181,7 @@ sweep:
       utility_noise: [0, 0.3]
 
   mechanism_map:
+    description: Which gains survive other temperatures of matching and other numbers of creators?
     seeds: [0]
     test_episodes: 5
     reference: no_intervention
@@ -178,8 +191,9 @@ sweep:
       temperature: [0.01, 0.03, 0.1, 0.3]
       n_creators: [50, 200, 800]
 
-  # Few users for each creator, in many dimensions: where marginal pay fails.
   thin_market_map:
+    description: >-
+      Which pay rules survive when there are few users for each creator, in many dimensions?
     seeds: [0]
     test_episodes: 10
     reference: no_intervention
@@ -193,8 +207,9 @@ sweep:
     methods: [uir, marginal, marginal_soft, robust_pay]
     environment_grid: *map
 
-  # The slides' Theorem 5, in the creator game.
   payoff_noise:
+    description: >-
+      The slides' Theorem 5 says that noisy rewards hold a creator back. Do users suffer for it?
     seeds: [0]
     test_episodes: 10
     reference: no_intervention

@@ -24,6 +24,7 @@ environments:
 
 comparisons:
   development:
+    description: robust_pay was designed and tuned in these worlds, so they flatter it.
     across_worlds: true
     reference: no_intervention
     blocks:
@@ -67,6 +68,7 @@ comparisons:
           viability: {behaviour: better_response, step_size: 0.1, payout: {total: 400}}
 
   held_out:
+    description: These worlds had no part in the design of robust_pay.
     across_worlds: true
     reference: no_intervention
     blocks:

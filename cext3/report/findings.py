@@ -113,11 +113,20 @@ def _varied_leaders(found: GridResults, rankings: Sequence[Ranking]) -> Markup:
     return paragraph([text, "No one method is clearly ahead in all of them.", margin])
 
 
+def _gainless(found: GridResults, rankings: Sequence[Ranking], winners: Iterable[str]) -> Markup:
+    """Describe environments without a gain, lest a winner elsewhere seem to have failed there."""
+    parts = [_leaders(found, (), rankings)]
+    for method in dict.fromkeys(winners):
+        if places := [ranking.environment for ranking in rankings if method not in ranking.methods]:
+            parts.append(sentence("{} is not ranked in {}.", name(method), _where(found, places)))
+    return paragraph(parts)
+
+
 def _ranked(found: GridResults, entries: Sequence[Entry], most_groups: int) -> Markup:
     groups: dict[tuple[str, ...], list[Ranking]] = {}
     for ranking in contrasts.rankings(found, entries):
         groups.setdefault(_winners(found, ranking), []).append(ranking)
-    gainless = _leaders(found, (), groups.pop(())) if () in groups else ""
+    gainless = _gainless(found, groups.pop(()), chain(*groups)) if () in groups else ""
     if len(groups) <= most_groups:
         return paragraph([*(_leaders(found, *group) for group in groups.items()), gainless])
     return paragraph([_varied_leaders(found, list(chain(*groups.values()))), gainless])

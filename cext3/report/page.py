@@ -56,6 +56,7 @@ def _chapter(section: Section, number: int, results: Results, glossary: Glossary
     terms = [Term("Terms", *term) for term in section.terms.items()]
     if section.grid:
         found = results.of(section.grid)
+        introduction.insert(0, manifest.descriptions.get(section.grid, ""))
         terms += glossary.of_grid(found)
         if reference := found.grid.reference:
             introduction.append(sentence("Gains are over {}.", name(reference)))

@@ -120,6 +120,8 @@ class Manifest(BaseModel):
     """The resolved settings behind each key."""
     claims: bool = True
     """Whether the study replicates the two papers, as all did before this was a choice."""
+    descriptions: dict[str, str] = {}
+    """What the study says of each comparison and sweep, by its grid's name."""
     own_exhibits: list[OwnExhibit] = []
     report_code: str = ""
     source: StudySource | None = None

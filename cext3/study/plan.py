@@ -72,6 +72,7 @@ class Plan:
             if not (sweep.method_grid or sweep.environment_grid):
                 raise InputError(f"sweep.{name}: give a method_grid or an environment_grid")
             grids[f"sweep_{name}"] = self._table("sweep", sweep, [sweep], f"sweep.{name}")
+        tables = study.comparisons | {f"sweep_{name}": sweep for name, sweep in study.sweep.items()}
         if study.evaluate_on:
             grids["transfer"] = self._transfer(pairs)
         experiments = self._experiments()
@@ -84,6 +85,7 @@ class Plan:
             grids=grids,
             experiments=experiments,
             claims=study.illustrations if study.claims is None else study.claims,
+            descriptions={name: t.description for name, t in tables.items() if t.description},
             own_exhibits=self._own_exhibits(experiments),
             configs={key: recipe.config() for key, recipe in self.recipes.items()},
         )

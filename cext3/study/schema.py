@@ -81,6 +81,8 @@ class Block(Settings):
 class TableSettings(Settings):
     """What a comparison or a sweep may set for itself. By default it follows the study."""
 
+    description: str = Field(default="", max_length=2000)
+    """What it asks, in plain text. Its section of the report opens with this."""
     seeds: Seeds | None = None
     """Seeds."""
     test_episodes: Episodes | None = None

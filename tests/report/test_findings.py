@@ -37,8 +37,10 @@ def manifest(tmp_path_factory):
 def scored(manifest, tmp_path):
     """Return results in which each method has a gain, or one for each environment, ± `noise`."""
 
-    def scored(gains=GAINS, noise=None, reference="uir", demo=False):
-        grid = manifest.grids["summary"].model_copy(update={"reference": reference})
+    def scored(gains=GAINS, noise=None, reference="uir", demo=False, lacking=None):
+        grid = manifest.grids["summary"]
+        entries = [entry for entry in grid.entries if (entry.method, entry.environment) != lacking]
+        grid = grid.model_copy(update={"reference": reference, "entries": entries})
         seeds = np.array([[-1], [1]]) * np.ones(4)
         score = [
             np.broadcast_to(gains.get(m, 0), 2)[:, None, None] + (noise or {}).get(m, 0) * seeds
@@ -93,6 +95,12 @@ def test_no_method_is_best_by_a_sum_over_environments(scored):
     answer = said(scored(GAINS | {"marginal": (9, 4)}), headlines_only=True)
     assert "marginal or marginal_soft comes first, at +5.00% to +9.00%" in answer
     assert "No one method is clearly ahead in all of them" in answer
+
+
+def test_a_winner_is_not_taken_to_fail_where_it_was_not_run(scored):
+    answer = said(scored({"marginal": 6}, lacking=("marginal", "sparse")), headlines_only=True)
+    assert "In sparse, none has a clear gain over uir. marginal is not ranked in sparse." in answer
+    assert "not ranked" not in said(scored({"marginal": (6, 0)}))
 
 
 def test_no_method_wins_if_none_clearly_gains(scored):

@@ -33,12 +33,14 @@ mechanisms:
   hmt: {top_k: 3, reference: uir_top3}
 comparisons:
   ragged:
+    description: Does <b>pay</b> win?
     blocks:
       - {environments: [ideal], methods: [marginal, brm]}
       - {environments: {noisy: {base: ideal, move_noise: 0.1}}, methods: [planner]}
 sweep:
   alpha: {environments: [ideal], methods: [user_uir], method_grid: {alpha: [0, 1e-1, 3]}}
   map:
+    description: Where does it win?
     environments: [ideal]
     methods: [marginal]
     reference: no_intervention
@@ -164,6 +166,11 @@ def test_the_page_opens_with_what_a_stranger_needs(page):
     for words in ("66 synthetic users and 8 creators", "Welfare is how well", "Talati", "Liu"):
         assert words in opening
     assert page.inner_text("h2") == "The answer"
+
+
+def test_a_section_opens_with_its_description_as_text(page):
+    assert page.inner_text("#grid-ragged p").startswith("Does <b>pay</b> win? Gains are over")
+    assert page.inner_text("#grid-sweep_map p").startswith("Where does it win?")
 
 
 def test_each_name_is_defined_no_later_than_the_section_that_uses_it(results, page):

@@ -7,6 +7,7 @@ from pathlib import Path
 from cext3.atomic import write_text
 from cext3.errors import InputError
 from cext3.readers.source import Source
+from cext3.report.exhibit import ENDINGS
 from cext3.settings import file_digest
 
 _RECEIPT = ".cext3-written"
@@ -67,8 +68,8 @@ def _receipt_line(file: Path) -> str:
 
 
 def table_files(*stems: str) -> list[str]:
-    return [f"{stem}.{ending}" for stem in stems for ending in ("csv", "md", "tex")]
+    return [f"{stem}.{ending}" for stem in stems for ending in ENDINGS["table"]]
 
 
 def figure_files(stem: str) -> list[str]:
-    return [f"{stem}.png", f"{stem}.pdf"]
+    return [f"{stem}.{ending}" for ending in ENDINGS["figure"]]

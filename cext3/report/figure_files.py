@@ -10,10 +10,11 @@ import matplotlib.backends.backend_pdf  # noqa: F401
 from matplotlib.figure import Figure
 
 import cext3.report.style  # noqa: F401 - it sets the resolution and the kind of font
+from cext3.report.exhibit import ENDINGS
 from cext3.report.fonts import add_missing_fonts
 
 
-def figure_files(figure: Figure, endings: Iterable[str] = ("png", "pdf")) -> dict[str, bytes]:
+def figure_files(figure: Figure, endings: Iterable[str] = ENDINGS["figure"]) -> dict[str, bytes]:
     """Return a figure by ending, without dates, so that equal figures are equal files."""
     add_missing_fonts(figure)
     # Laying out costs more than drawing, and `savefig` would do it again for each format.

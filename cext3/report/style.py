@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike
 
 from cext3.atomic import replacing
 from cext3.report.estimate import Estimate
+from cext3.report.exhibit import ENDINGS
 from cext3.study.statistics import Interval
 
 # Okabe and Ito's colours, then Paul Tol's: both sets are safe for colour-blind readers.
@@ -178,7 +179,7 @@ def mark_as_demo(figure: Figure) -> None:
     figure.suptitle(f"{label}\n{title}" if title else label, fontsize=9, color="0.25")
 
 
-def save_figure(figure: Figure, stem: Path, endings: Iterable[str] = ("png", "pdf")) -> None:
+def save_figure(figure: Figure, stem: Path, endings: Iterable[str] = ENDINGS["figure"]) -> None:
     from cext3.report.figure_files import figure_files
 
     for ending, content in figure_files(figure, endings).items():

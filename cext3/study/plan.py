@@ -61,6 +61,7 @@ class Plan:
         pairs = [(method, place) for method in methods for place in environments]
         reference = study.reference or ("uir" if "uir" in labels else None)
         grids = {MAIN: self._grid("main", TableSettings(), reference, pairs)} if pairs else {}
+        descriptions = {}
         for name, comparison in study.comparisons.items():
             if name.lower() in RESERVED or name.startswith(("sweep_", "figure")):
                 raise InputError(f"comparisons: the name {name!r} is taken by another output")
@@ -68,11 +69,12 @@ class Plan:
                 "comparison", comparison, comparison.blocks, f"comparisons.{name}"
             )
             grids[name].across_worlds = comparison.across_worlds
+            descriptions[name] = comparison.description
         for name, sweep in study.sweep.items():
             if not (sweep.method_grid or sweep.environment_grid):
                 raise InputError(f"sweep.{name}: give a method_grid or an environment_grid")
             grids[f"sweep_{name}"] = self._table("sweep", sweep, [sweep], f"sweep.{name}")
-        tables = study.comparisons | {f"sweep_{name}": sweep for name, sweep in study.sweep.items()}
+            descriptions[f"sweep_{name}"] = sweep.description
         if study.evaluate_on:
             grids["transfer"] = self._transfer(pairs)
         experiments = self._experiments()
@@ -85,7 +87,7 @@ class Plan:
             grids=grids,
             experiments=experiments,
             claims=study.illustrations if study.claims is None else study.claims,
-            descriptions={name: t.description for name, t in tables.items() if t.description},
+            descriptions={name: text for name, text in descriptions.items() if text},
             own_exhibits=self._own_exhibits(experiments),
             configs={key: recipe.config() for key, recipe in self.recipes.items()},
         )
